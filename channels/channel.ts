@@ -1,6 +1,6 @@
 // The one interface behind which every chat platform sits.
 import type { Address, Bridge, Button, Incoming, Outgoing, Press } from '../core/message.ts';
-import type { Check } from '../core/views.ts';
+import type { Check } from '../core/views/health.ts';
 
 export interface Capabilities {
   buttons: boolean;

@@ -3,7 +3,7 @@
 import { connectTemporal, pingTemporal } from '../api/waker.ts';
 import { configuredChannels } from '../channels/configured.ts';
 import { messageOf, Refusal } from '../core/errors.ts';
-import type { Check } from '../core/views.ts';
+import type { Check } from '../core/views/health.ts';
 import { standingChecks } from '../store/checks.ts';
 import type { Database } from '../store/db.ts';
 import { openIncidents } from '../store/incidents.ts';

@@ -1,19 +1,11 @@
 // Everything that a client can be told, over server-sent events or Socket.IO alike.
 import type { IncidentView } from './incidents.ts';
-import type {
-  ApprovalView,
-  Check,
-  FileHit,
-  JobRunView,
-  JobView,
-  MessageView,
-  ProposalView,
-  RunView,
-  SessionView,
-  StepView,
-  TaskView,
-  WidgetView,
-} from './views.ts';
+import type { MessageView, SessionView, WidgetView } from './views/chat.ts';
+import type { Check } from './views/health.ts';
+import type { JobRunView, JobView } from './views/jobs.ts';
+import type { ProposalView } from './views/memory.ts';
+import type { ApprovalView, RunView, StepView, TaskView } from './views/runs.ts';
+import type { FileHit } from './views/workspace.ts';
 
 /** Streamed reply text. It belongs at `offset` in the text of `step`; a retry starts again from 0. */
 export interface Delta {

@@ -1,6 +1,6 @@
 // What the doctor makes of a fault. The rules are plain, so they cost nothing and work while the model is the fault.
 import { clip, oneLine } from './text.ts';
-import type { Check } from './views.ts';
+import type { Check } from './views/health.ts';
 
 /** Why a run failed, where Kira knows. */
 export type Cause = 'model' | 'budget' | 'bug' | 'limit' | 'refusal';

@@ -72,6 +72,11 @@ export function localTime(at: Date, timeZone: string): LocalTime {
   return { date: `${part.year}-${part.month}-${part.day}`, time: `${part.hour}:${part.minute}`, weekday: part.weekday ?? '' };
 }
 
+export function inLocalTime(at: Date, zone: string): string {
+  const { weekday, date, time } = localTime(at, zone);
+  return `${weekday} ${date} ${time} (${zone})`;
+}
+
 export const addDays = (date: string, days: number): string => new Date(Date.parse(date) + days * DAY).toISOString().slice(0, 10);
 
 /** Resolves after `ms`, or at once when `signal` aborts. It never rejects. */

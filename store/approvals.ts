@@ -1,6 +1,6 @@
 // Requests for the owner's approval, their decisions, and the grants that "Always allow" leaves.
 import { Refusal } from '../core/errors.ts';
-import type { ApprovalView, GrantView } from '../core/views.ts';
+import type { ApprovalView, GrantView } from '../core/views/runs.ts';
 import { one, type Sql, type Tx } from './db.ts';
 import { clearButtons } from './messages.ts';
 import { pokeRun, startClock } from './run-control.ts';

@@ -2,7 +2,7 @@
 import { MAIN_AGENT, routesInUse } from '../core/agent.ts';
 import { bridgeName, sendingName } from '../core/message.ts';
 import { lackOf } from '../core/vendors.ts';
-import type { Check } from '../core/views.ts';
+import type { Check } from '../core/views/health.ts';
 import type { Context } from './context.ts';
 import { MONITORED, reportedHealth } from './health.ts';
 import { JOBS_HEALTH } from './jobs/declared.ts';

@@ -2,7 +2,7 @@
 import { lstat, readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { EventData } from '../core/events.ts';
-import type { FileHit } from '../core/views.ts';
+import type { FileHit } from '../core/views/workspace.ts';
 import { type Database, type Sql, transact } from './db.ts';
 import { TEMPORARY } from './files.ts';
 

@@ -1,6 +1,6 @@
 // The last known state of each part. Bridges and model calls write their own, and the monitor the rest.
 import { messageOf } from '../core/errors.ts';
-import type { Check } from '../core/views.ts';
+import type { Check } from '../core/views/health.ts';
 import type { Sql } from './db.ts';
 
 /** Kept by the monitor, beside Postgres and Temporal, which are asked afresh. */

@@ -1,7 +1,7 @@
 // The chat as people see it.
 
 import type { Address, Button, Outgoing } from '../core/message.ts';
-import type { MessageView, ToolCallView } from '../core/views.ts';
+import type { MessageView, ToolCallView } from '../core/views/chat.ts';
 import { json, one, type Sql, type Tx } from './db.ts';
 import { enqueue } from './outbox.ts';
 import type { Session } from './sessions.ts';

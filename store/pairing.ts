@@ -1,7 +1,7 @@
 // A stranger gets a code, and becomes a guest if the owner approves it.
 import { Refusal } from '../core/errors.ts';
 import type { Address } from '../core/message.ts';
-import type { GuestView, PairingView } from '../core/views.ts';
+import type { GuestView, PairingView } from '../core/views/chat.ts';
 import { json, type Sql, type Tx } from './db.ts';
 import { clearButtons } from './messages.ts';
 import { enqueue } from './outbox.ts';

@@ -4,7 +4,7 @@ import { Refusal } from '../core/errors.ts';
 import { sessionTarget, workflowIdOf } from '../core/orchestration.ts';
 import type { Decision } from '../core/routing.ts';
 import { shortId } from '../core/tasks.ts';
-import type { RoutingView } from '../core/views.ts';
+import type { RoutingView } from '../core/views/runs.ts';
 import { notify } from './bus.ts';
 import type { Context } from './context.ts';
 import { loadConversation } from './conversations.ts';

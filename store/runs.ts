@@ -4,7 +4,7 @@ import type { Cause } from '../core/incidents.ts';
 import type { Address, Media } from '../core/message.ts';
 import type { Routing } from '../core/routing.ts';
 import type { Scope } from '../core/scope.ts';
-import type { RunStatus, RunView } from '../core/views.ts';
+import type { RunStatus, RunView } from '../core/views/runs.ts';
 
 import { json, one, type Sql, type Tx } from './db.ts';
 

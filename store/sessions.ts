@@ -1,6 +1,6 @@
 // A session is one chat, whichever channel it is reached by.
 import type { Scope } from '../core/scope.ts';
-import type { SessionView } from '../core/views.ts';
+import type { SessionView } from '../core/views/chat.ts';
 import { startConversation } from './conversations.ts';
 import { one, type Sql, type Tx } from './db.ts';
 import { removeWidgets } from './widgets.ts';

@@ -6,7 +6,7 @@ import { codeOf, messageOf } from '../core/errors.ts';
 import { firstLine, parseFrontMatter } from '../core/front-matter.ts';
 import { COMMON_RULES } from '../core/scope.ts';
 import { clip, decodeText, isBinary } from '../core/text.ts';
-import type { Skill } from '../core/views.ts';
+import type { Skill } from '../core/views/workspace.ts';
 import { stampOf } from './files.ts';
 import { openWorkspace } from './workspace.ts';
 

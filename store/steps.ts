@@ -1,6 +1,6 @@
 // A step is one model call or tool call. Its row is its lease while it runs, and its result ever after.
 import type { Tokens } from '../core/transcript.ts';
-import type { Retry, RunDetail, StepStatus, StepView } from '../core/views.ts';
+import type { Retry, RunDetail, StepStatus, StepView } from '../core/views/runs.ts';
 import { json, type Sql, type Tx } from './db.ts';
 
 export const LEASE_MS = 5000;

@@ -1,7 +1,7 @@
 // Tasks and their events.
 import { type Address, chatKey } from '../core/message.ts';
 import { applyTaskEvent, type TaskEvent, type TaskProgress, type TaskStatus, type TimedTaskEvent } from '../core/tasks.ts';
-import type { TaskView } from '../core/views.ts';
+import type { TaskView } from '../core/views/runs.ts';
 import { json, one, type Sql, type Tx } from './db.ts';
 import { enqueue } from './outbox.ts';
 

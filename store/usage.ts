@@ -1,7 +1,7 @@
 // The ledger: one row for every paid call.
 
 import type { Tokens } from '../core/transcript.ts';
-import type { UsageView } from '../core/views.ts';
+import type { UsageView } from '../core/views/runs.ts';
 import { one, type Sql } from './db.ts';
 
 export interface Usage {

@@ -1,5 +1,5 @@
 // Widgets, and the clicks on them.
-import type { WidgetView } from '../core/views.ts';
+import type { WidgetView } from '../core/views/chat.ts';
 import type { Widget } from '../core/widgets/definition.ts';
 import { json, type Sql, type Tx } from './db.ts';
 

@@ -6,7 +6,7 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import { codeOf, ignoreMissing, Refusal } from '../core/errors.ts';
 import { accessTo, type Rules } from '../core/scope.ts';
 import { clip, decodeText } from '../core/text.ts';
-import type { FileEntry } from '../core/views.ts';
+import type { FileEntry } from '../core/views/workspace.ts';
 import { TEMPORARY, writeAtomically } from './files.ts';
 
 export interface Located {

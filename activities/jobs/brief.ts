@@ -2,8 +2,8 @@
 import { untrusted } from '../../core/jobs/definition.ts';
 import { rulesOf } from '../../core/scope.ts';
 import { maskSecrets } from '../../core/text.ts';
+import { inLocalTime } from '../../core/time.ts';
 import type { Context } from '../../store/context.ts';
-import { inLocalTime } from '../../store/jobs/edit.ts';
 import type { JobRun } from '../../store/jobs/history.ts';
 import { isReminder, type Job } from '../../store/jobs/jobs.ts';
 import { openWorkspace } from '../../store/workspace.ts';

@@ -4,7 +4,7 @@ import { Refusal } from '../../core/errors.ts';
 import { parseFrontMatter } from '../../core/front-matter.ts';
 import { wordsOf } from '../../core/memory/terms.ts';
 import { clip } from '../../core/text.ts';
-import type { Skill } from '../../core/views.ts';
+import type { Skill } from '../../core/views/workspace.ts';
 import { listSkills } from '../../store/skills.ts';
 import { defineTool } from './tool.ts';
 

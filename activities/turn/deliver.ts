@@ -2,7 +2,7 @@
 
 import type { Interruption } from '../../core/orchestration.ts';
 import { textBlock } from '../../core/transcript.ts';
-import type { ToolCallView } from '../../core/views.ts';
+import type { ToolCallView } from '../../core/views/chat.ts';
 import { settleApprovals } from '../../store/approvals.ts';
 import { isExtractionDue, startChore } from '../../store/chores.ts';
 import type { Context } from '../../store/context.ts';

@@ -4,7 +4,7 @@ import { Refusal } from '../../core/errors.ts';
 import { MAIN_SESSION, MAX_MESSAGE_CHARACTERS, type Media } from '../../core/message.ts';
 import { ownFolder } from '../../core/scope.ts';
 import { cleanText } from '../../core/text.ts';
-import type { ContextView } from '../../core/views.ts';
+import type { ContextView } from '../../core/views/chat.ts';
 import { loadConversation } from '../../store/conversations.ts';
 import { listMessages, searchMessages } from '../../store/messages.ts';
 import { mainSession } from '../../store/session-for.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { HealthView } from '../../core/views.ts';
+import type { HealthView } from '../../core/views/health.ts';
 import { standingChecks } from '../../store/checks.ts';
 import { transact } from '../../store/db.ts';
 import { probeServers } from '../../store/health.ts';

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { MAIN_AGENT } from '../../core/agent.ts';
 import { jobChangesSchema, jobFields, newJobSchema } from '../../core/jobs/definition.ts';
 import { anchorOf, nextRuns } from '../../core/jobs/schedule.ts';
-import type { JobDetail, SchedulePreview } from '../../core/views.ts';
+import type { JobDetail, SchedulePreview } from '../../core/views/jobs.ts';
 import { transact } from '../../store/db.ts';
 import { changeJob, createJob, deleteJob, refuseIfDeclared } from '../../store/jobs/edit.ts';
 import { listJobRuns } from '../../store/jobs/history.ts';

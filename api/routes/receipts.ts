@@ -1,7 +1,7 @@
 // Following one message that was sent with POST /api/messages, and taking it back.
 import { z } from 'zod';
 import { MAIN_SESSION } from '../../core/message.ts';
-import type { Receipt } from '../../core/views.ts';
+import type { Receipt } from '../../core/views/chat.ts';
 import type { Sql } from '../../store/db.ts';
 import { closeRows, findInboxRow } from '../../store/inbox.ts';
 import { openSubagents } from '../../store/isolated.ts';

@@ -9,7 +9,7 @@ import { openaiBody } from '../../core/openai/body.ts';
 import type { Dialect } from '../../core/openai/dialect.ts';
 import { type RequestRefs, requestOf } from '../../core/request.ts';
 import { inputOf, type ModelRequest } from '../../core/transcript.ts';
-import type { RequestView } from '../../core/views.ts';
+import type { RequestView } from '../../core/views/runs.ts';
 import { loadBlobs } from '../../store/blobs.ts';
 import { startConsolidation } from '../../store/chores.ts';
 import { transact } from '../../store/db.ts';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { Refusal } from '../../core/errors.ts';
 import { cleanText } from '../../core/text.ts';
-import type { RunDetail, StepContent, StepView } from '../../core/views.ts';
+import type { RunDetail, StepContent, StepView } from '../../core/views/runs.ts';
 import { findRunView, listRuns, type Run } from '../../store/runs.ts';
 import { findStep, listSteps } from '../../store/steps.ts';
 import { usageByDay } from '../../store/usage.ts';

@@ -1,4 +1,5 @@
-import type { AgentView, BudgetView } from '../../core/views.ts';
+import type { BudgetView } from '../../core/views/runs.ts';
+import type { AgentView } from '../../core/views/workspace.ts';
 import { spentSince } from '../../store/usage.ts';
 import { listCommands } from '../menu.ts';
 import { type Route, route } from '../route.ts';

@@ -5,18 +5,13 @@ import { isScriptName, type JobChanges, type NewJob } from '../../core/jobs/defi
 import { anchorOf, nextRun } from '../../core/jobs/schedule.ts';
 import { bridgeFor } from '../../core/message.ts';
 import { type Scope, spaceOf } from '../../core/scope.ts';
-import { localTime } from '../../core/time.ts';
+import { inLocalTime } from '../../core/time.ts';
 import type { Context } from '../context.ts';
 import type { Tx } from '../db.ts';
 import { clearButtons } from '../messages.ts';
 import { ownersPlace } from '../owner.ts';
 import { findJob, insertJob, isOneOff, type Job, lockJob, saveJob, timingOf } from './jobs.ts';
 import { addressOfOutput, outputChannelOf } from './output.ts';
-
-export function inLocalTime(at: Date, zone: string): string {
-  const { weekday, date, time } = localTime(at, zone);
-  return `${weekday} ${date} ${time} (${zone})`;
-}
 
 function check({ bridges }: Context, { kind, task, provider, outputChannel, source }: Job): void {
   if ((kind === 'report') !== Boolean(provider))

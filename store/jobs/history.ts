@@ -1,5 +1,5 @@
 // Each time that a job was due or was asked to run, and what came of it.
-import type { JobRunView } from '../../core/views.ts';
+import type { JobRunView } from '../../core/views/jobs.ts';
 import { one, type Sql, type Tx } from '../db.ts';
 
 export interface Collected {

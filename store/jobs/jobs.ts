@@ -1,7 +1,7 @@
 // The jobs table.
 import { nextRuns, type Timing } from '../../core/jobs/schedule.ts';
 import type { Scope } from '../../core/scope.ts';
-import type { JobView } from '../../core/views.ts';
+import type { JobView } from '../../core/views/jobs.ts';
 import { notify } from '../bus.ts';
 import { json, one, type Sql, type Tx } from '../db.ts';
 

@@ -1,5 +1,5 @@
 // The graph as the dashboard shows it.
-import type { FactView, GraphView } from '../../core/views.ts';
+import type { FactView, GraphView } from '../../core/views/memory.ts';
 import type { Sql } from '../db.ts';
 
 const MAX_ENTITIES = 300;

@@ -2,7 +2,7 @@
 import { Refusal } from '../../core/errors.ts';
 import { agentFolder } from '../../core/scope.ts';
 import { decodeText } from '../../core/text.ts';
-import type { ProposalView } from '../../core/views.ts';
+import type { ProposalView } from '../../core/views/memory.ts';
 import { one, type Sql, type Tx, transact } from '../db.ts';
 import { clearButtons } from '../messages.ts';
 import { changeFile, type Keeper } from './files.ts';

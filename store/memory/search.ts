@@ -5,7 +5,7 @@ import { fuse } from '../../core/memory/fusion.ts';
 import { PASSAGE_LIMIT } from '../../core/memory/passages.ts';
 import { parseQuery, rank } from '../../core/memory/ranking.ts';
 import { clip } from '../../core/text.ts';
-import type { SearchHit } from '../../core/views.ts';
+import type { SearchHit } from '../../core/views/memory.ts';
 import type { Database } from '../db.ts';
 import { findPassages } from './candidates.ts';
 import { listCorrections } from './corrections.ts';

@@ -1,5 +1,5 @@
 // Every version of every memory and persona file.
-import type { VersionView } from '../../core/views.ts';
+import type { VersionView } from '../../core/views/memory.ts';
 import type { Sql } from '../db.ts';
 
 export interface StoredFile {

@@ -1,6 +1,6 @@
 <!-- Each agent, with its settings and the bindings that lead to it. -->
 <script lang="ts">
-  import type { AgentView } from '../../core/views.ts';
+  import type { AgentView } from '../../core/views/workspace.ts';
   import { filePath, get, url } from '../lib/api.ts';
   import { useOverview } from '../lib/overview.ts';
   import { watched } from '../lib/watched.svelte.ts';

@@ -1,6 +1,6 @@
 <!-- /agents, /agents/skills and /agents/people. -->
 <script lang="ts">
-  import type { GuestView, PairingView } from '../../core/views.ts';
+  import type { GuestView, PairingView } from '../../core/views/chat.ts';
   import { get } from '../lib/api.ts';
   import { watched } from '../lib/watched.svelte.ts';
   import Header from '../ui/Header.svelte';

@@ -2,7 +2,7 @@
 <script lang="ts">
   import User from '@lucide/svelte/icons/user';
   import UserPlus from '@lucide/svelte/icons/user-plus';
-  import type { GuestView, PairingView } from '../../core/views.ts';
+  import type { GuestView, PairingView } from '../../core/views/chat.ts';
   import { post, remove, url } from '../lib/api.ts';
   import { Attempt } from '../lib/attempt.svelte.ts';
   import type { Live } from '../lib/live.svelte.ts';

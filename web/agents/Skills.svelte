@@ -1,7 +1,7 @@
 <!-- The skills in the workspace, and the commands that can be typed in a chat. -->
 <script lang="ts">
   import BookOpen from '@lucide/svelte/icons/book-open';
-  import type { Skill } from '../../core/views.ts';
+  import type { Skill } from '../../core/views/workspace.ts';
   import { filePath, get } from '../lib/api.ts';
   import { arrowKeys } from '../lib/keys.ts';
   import { watched } from '../lib/watched.svelte.ts';

@@ -1,7 +1,7 @@
 <!-- A message's buttons, such as Approve and Deny. They go once any has been pressed, here or in a chat app. -->
 <script lang="ts">
   import { messageOf } from '../../core/errors.ts';
-  import type { MessageView } from '../../core/views.ts';
+  import type { MessageView } from '../../core/views/chat.ts';
   import { post } from '../lib/api.ts';
   import Button from '../ui/Button.svelte';
 

@@ -1,6 +1,6 @@
 <!-- How full the model's context is. -->
 <script lang="ts">
-  import type { ContextView } from '../../core/views.ts';
+  import type { ContextView } from '../../core/views/chat.ts';
   import { count } from '../lib/format.ts';
 
   const { context }: { context: ContextView } = $props();

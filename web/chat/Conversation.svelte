@@ -6,7 +6,7 @@
   import MessageSquare from '@lucide/svelte/icons/message-square';
   import PanelRight from '@lucide/svelte/icons/panel-right';
   import { onMount, tick, untrack } from 'svelte';
-  import type { ContextView } from '../../core/views.ts';
+  import type { ContextView } from '../../core/views/chat.ts';
   import { get, url } from '../lib/api.ts';
   import { listen } from '../lib/connection.svelte.ts';
   import { day } from '../lib/format.ts';

@@ -1,7 +1,7 @@
 <!-- The turn in progress, laid out as its reply will be, so that nothing jumps when that arrives. -->
 <script lang="ts">
   import { draftText } from '../../core/events.ts';
-  import type { StepView } from '../../core/views.ts';
+  import type { StepView } from '../../core/views/runs.ts';
   import { get, url } from '../lib/api.ts';
   import { now } from '../lib/clock.ts';
   import { Live } from '../lib/live.svelte.ts';

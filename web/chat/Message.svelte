@@ -1,6 +1,6 @@
 <!-- One message: a person's, a reply of the model's, or a notice in Kira's own words. -->
 <script lang="ts">
-  import type { MessageView } from '../../core/views.ts';
+  import type { MessageView } from '../../core/views/chat.ts';
   import Markdown from '../markdown/Markdown.svelte';
   import TaskCard from '../tasks/TaskCard.svelte';
   import Callout from '../ui/Callout.svelte';

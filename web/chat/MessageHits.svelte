@@ -1,7 +1,7 @@
 <!-- Messages in any session that hold the text being searched for. Make it anew for each text. -->
 <script lang="ts">
   import { oneLine } from '../../core/text.ts';
-  import type { MessageView } from '../../core/views.ts';
+  import type { MessageView } from '../../core/views/chat.ts';
   import { get, url } from '../lib/api.ts';
   import { arrowKeys } from '../lib/keys.ts';
   import { Live } from '../lib/live.svelte.ts';

@@ -2,7 +2,7 @@
 <script lang="ts">
   import Search from '@lucide/svelte/icons/search';
   import { MAIN_SESSION } from '../../core/message.ts';
-  import type { SessionView } from '../../core/views.ts';
+  import type { SessionView } from '../../core/views/chat.ts';
   import { url } from '../lib/api.ts';
   import { arrowKeys, isShortcut } from '../lib/keys.ts';
   import { useOverview } from '../lib/overview.ts';

@@ -1,7 +1,7 @@
 <!-- A tool call on one line, which opens to its input and output. -->
 <script lang="ts">
   import ChevronRight from '@lucide/svelte/icons/chevron-right';
-  import type { StepStatus, StepView } from '../../core/views.ts';
+  import type { StepStatus, StepView } from '../../core/views/runs.ts';
   import { now } from '../lib/clock.ts';
   import { duration } from '../lib/format.ts';
   import StepDetail from '../runs/StepDetail.svelte';

@@ -1,7 +1,8 @@
 <!-- A reply's tool calls. The message has only their names, so the rest is fetched as they scroll into view. -->
 <script lang="ts">
   import { messageOf } from '../../core/errors.ts';
-  import type { StepView, ToolCallView } from '../../core/views.ts';
+  import type { ToolCallView } from '../../core/views/chat.ts';
+  import type { StepView } from '../../core/views/runs.ts';
   import { get, url } from '../lib/api.ts';
   import ToolCall from './ToolCall.svelte';
 

@@ -1,7 +1,7 @@
 <!-- A widget at its place in the chat. One that was shown more than once stands only at the last. -->
 <script lang="ts">
   import ChartPie from '@lucide/svelte/icons/chart-pie';
-  import type { MessageView, WidgetView } from '../../core/views.ts';
+  import type { MessageView, WidgetView } from '../../core/views/chat.ts';
   import type { Live } from '../lib/live.svelte.ts';
   import Loaded from '../ui/Loaded.svelte';
   import WidgetCard from '../widgets/WidgetCard.svelte';

@@ -1,7 +1,7 @@
 <!-- A session's widgets beside its conversation, or in its place on a narrow screen. -->
 <script lang="ts">
   import X from '@lucide/svelte/icons/x';
-  import type { WidgetView } from '../../core/views.ts';
+  import type { WidgetView } from '../../core/views/chat.ts';
   import Button from '../ui/Button.svelte';
   import WidgetCard from '../widgets/WidgetCard.svelte';
 

@@ -1,7 +1,7 @@
 // The files of the message being written. Each is uploaded as soon as it is chosen, so sending only names it.
 import { messageOf } from '../../core/errors.ts';
 import { head, slug } from '../../core/text.ts';
-import type { ContextView } from '../../core/views.ts';
+import type { ContextView } from '../../core/views/chat.ts';
 import { get, upload, url } from '../lib/api.ts';
 import { recall, save } from '../lib/saved.ts';
 

@@ -1,5 +1,5 @@
 // A session's messages: the latest page, kept current, and earlier ones on request.
-import type { MessageView } from '../../core/views.ts';
+import type { MessageView } from '../../core/views/chat.ts';
 import { get, url } from '../lib/api.ts';
 import { idOf, merge, type Pages } from '../lib/lists.ts';
 import { Live } from '../lib/live.svelte.ts';

@@ -1,7 +1,7 @@
 <!-- What is in a folder, a page at a time. -->
 <script lang="ts">
   import FolderOpen from '@lucide/svelte/icons/folder-open';
-  import type { FileEntry } from '../../core/views.ts';
+  import type { FileEntry } from '../../core/views/workspace.ts';
   import { get, url } from '../lib/api.ts';
   import { arrowKeys } from '../lib/keys.ts';
   import { watched } from '../lib/watched.svelte.ts';

@@ -4,7 +4,7 @@
   import FileX from '@lucide/svelte/icons/file-x';
   import Trash from '@lucide/svelte/icons/trash';
   import { untrack } from 'svelte';
-  import type { FileEntry } from '../../core/views.ts';
+  import type { FileEntry } from '../../core/views/workspace.ts';
   import { ApiError, filePath, remove, upload } from '../lib/api.ts';
   import { Attempt } from '../lib/attempt.svelte.ts';
   import { bytes } from '../lib/format.ts';

@@ -1,7 +1,7 @@
 <!-- The files, anywhere in the workspace, whose path has every word of the query. -->
 <script lang="ts">
   import SearchX from '@lucide/svelte/icons/search-x';
-  import type { FileHit } from '../../core/views.ts';
+  import type { FileHit } from '../../core/views/workspace.ts';
   import { get, url } from '../lib/api.ts';
   import { arrowKeys } from '../lib/keys.ts';
   import { watched } from '../lib/watched.svelte.ts';

@@ -1,6 +1,6 @@
 <!-- Finds out what is at a path, and keeps that current. -->
 <script lang="ts">
-  import type { FileEntry } from '../../core/views.ts';
+  import type { FileEntry } from '../../core/views/workspace.ts';
   import { get, url } from '../lib/api.ts';
   import { watched } from '../lib/watched.svelte.ts';
   import Crumbs from '../ui/Crumbs.svelte';

@@ -1,7 +1,7 @@
 <!-- A file as it is meant to be seen. HTML appears as its source, and an SVG as a picture, which runs no script. -->
 <script lang="ts">
   import File from '@lucide/svelte/icons/file';
-  import type { FileEntry } from '../../core/views.ts';
+  import type { FileEntry } from '../../core/views/workspace.ts';
   import { bytes } from '../lib/format.ts';
   import Button from '../ui/Button.svelte';
   import Empty from '../ui/Empty.svelte';

@@ -1,7 +1,8 @@
 <!-- Makes a job, or changes the one that it is given. -->
 <script lang="ts">
   import { untrack } from 'svelte';
-  import type { AgentView, JobView, SchedulePreview } from '../../core/views.ts';
+  import type { JobView, SchedulePreview } from '../../core/views/jobs.ts';
+  import type { AgentView } from '../../core/views/workspace.ts';
   import { get, patch, post } from '../lib/api.ts';
   import { Live } from '../lib/live.svelte.ts';
   import { navigate } from '../lib/router.svelte.ts';

@@ -2,7 +2,7 @@
 <script lang="ts">
   import CircleSlash from '@lucide/svelte/icons/circle-slash';
   import { clip, oneLine } from '../../core/text.ts';
-  import type { JobRunView, JobView } from '../../core/views.ts';
+  import type { JobRunView, JobView } from '../../core/views/jobs.ts';
   import { get } from '../lib/api.ts';
   import { arrowKeys } from '../lib/keys.ts';
   import { watchedPages } from '../lib/watched.svelte.ts';

@@ -4,7 +4,7 @@
   import CircleCheck from '@lucide/svelte/icons/circle-check';
   import CirclePause from '@lucide/svelte/icons/circle-pause';
   import Plus from '@lucide/svelte/icons/plus';
-  import type { JobView } from '../../core/views.ts';
+  import type { JobView } from '../../core/views/jobs.ts';
   import { get } from '../lib/api.ts';
   import { roughlyNow } from '../lib/clock.ts';
   import { arrowKeys } from '../lib/keys.ts';

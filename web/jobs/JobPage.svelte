@@ -6,7 +6,7 @@
   import Play from '@lucide/svelte/icons/play';
   import Trash from '@lucide/svelte/icons/trash';
   import { plural } from '../../core/text.ts';
-  import type { JobDetail } from '../../core/views.ts';
+  import type { JobDetail } from '../../core/views/jobs.ts';
   import { get, patch, post, remove, url } from '../lib/api.ts';
   import { Attempt } from '../lib/attempt.svelte.ts';
   import { roughlyNow } from '../lib/clock.ts';

@@ -1,7 +1,8 @@
 <!-- One fact with the messages that it came from, to correct or forget. -->
 <script lang="ts">
   import { clip } from '../../core/text.ts';
-  import type { FactView, MessageView } from '../../core/views.ts';
+  import type { MessageView } from '../../core/views/chat.ts';
+  import type { FactView } from '../../core/views/memory.ts';
   import { get, post, remove, url } from '../lib/api.ts';
   import { moment } from '../lib/format.ts';
   import { navigate } from '../lib/router.svelte.ts';

@@ -1,7 +1,7 @@
 <!-- An agent's facts, newest first: all, those with some text, or those about one entity. -->
 <script lang="ts">
   import Lightbulb from '@lucide/svelte/icons/lightbulb';
-  import type { FactView } from '../../core/views.ts';
+  import type { FactView } from '../../core/views/memory.ts';
   import { get, url } from '../lib/api.ts';
   import { arrowKeys } from '../lib/keys.ts';
   import { address } from '../lib/router.svelte.ts';

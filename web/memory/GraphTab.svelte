@@ -1,7 +1,7 @@
 <!-- The graph, and beside it the entity that `entity` names. -->
 <script lang="ts">
   import Waypoints from '@lucide/svelte/icons/waypoints';
-  import type { GraphView } from '../../core/views.ts';
+  import type { GraphView } from '../../core/views/memory.ts';
   import { get, url } from '../lib/api.ts';
   import { address } from '../lib/router.svelte.ts';
   import { watched } from '../lib/watched.svelte.ts';

@@ -1,7 +1,7 @@
 <!-- A file's versions. The one that `version` names, or else the newest, is open. -->
 <script lang="ts">
   import HistoryIcon from '@lucide/svelte/icons/history';
-  import type { VersionView } from '../../core/views.ts';
+  import type { VersionView } from '../../core/views/memory.ts';
   import { get, url } from '../lib/api.ts';
   import { arrowKeys } from '../lib/keys.ts';
   import { address } from '../lib/router.svelte.ts';

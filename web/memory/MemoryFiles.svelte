@@ -1,7 +1,7 @@
 <!-- Every persona and memory file, deleted ones too, and the history of the one that `path` names. -->
 <script lang="ts">
   import FileText from '@lucide/svelte/icons/file-text';
-  import type { VersionView } from '../../core/views.ts';
+  import type { VersionView } from '../../core/views/memory.ts';
   import { get, url } from '../lib/api.ts';
   import { arrowKeys } from '../lib/keys.ts';
   import { address } from '../lib/router.svelte.ts';

@@ -1,6 +1,7 @@
 <!-- /memory/<tab>: the files with their history, proposals, facts and the graph. `q` searches. -->
 <script lang="ts">
-  import type { AgentView, ProposalView } from '../../core/views.ts';
+  import type { ProposalView } from '../../core/views/memory.ts';
+  import type { AgentView } from '../../core/views/workspace.ts';
   import { get, url } from '../lib/api.ts';
   import { address, navigate } from '../lib/router.svelte.ts';
   import { watched } from '../lib/watched.svelte.ts';

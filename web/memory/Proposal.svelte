@@ -1,6 +1,6 @@
 <!-- One proposal as a difference, with whatever can still be done about it. -->
 <script lang="ts">
-  import type { ProposalView } from '../../core/views.ts';
+  import type { ProposalView } from '../../core/views/memory.ts';
   import { post } from '../lib/api.ts';
   import { Attempt } from '../lib/attempt.svelte.ts';
   import Badge from '../ui/Badge.svelte';

@@ -1,7 +1,7 @@
 <!-- What consolidation would make of an agent's MEMORY.md, and what became of earlier proposals. -->
 <script lang="ts">
   import GitCompare from '@lucide/svelte/icons/git-compare';
-  import type { ProposalView } from '../../core/views.ts';
+  import type { ProposalView } from '../../core/views/memory.ts';
   import { post, url } from '../lib/api.ts';
   import { Attempt } from '../lib/attempt.svelte.ts';
   import type { Live } from '../lib/live.svelte.ts';

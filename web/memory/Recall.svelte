@@ -1,7 +1,7 @@
 <!-- What the main session would find in memory for a query. -->
 <script lang="ts">
   import SearchX from '@lucide/svelte/icons/search-x';
-  import type { SearchHit } from '../../core/views.ts';
+  import type { SearchHit } from '../../core/views/memory.ts';
   import { filePath, get, url } from '../lib/api.ts';
   import { arrowKeys } from '../lib/keys.ts';
   import { watched } from '../lib/watched.svelte.ts';

@@ -1,6 +1,6 @@
 <!-- What one version changed, or all of its text, and the way to bring it back. -->
 <script lang="ts">
-  import type { VersionView } from '../../core/views.ts';
+  import type { VersionView } from '../../core/views/memory.ts';
   import { filePath, get, post, url } from '../lib/api.ts';
   import { Attempt } from '../lib/attempt.svelte.ts';
   import { Live } from '../lib/live.svelte.ts';

@@ -1,6 +1,6 @@
 // Places a graph's entities on a plane. The same graph always gives the same picture. Import this only dynamically.
 import { forceCollide, forceLink, forceManyBody, forceSimulation, forceX, forceY } from 'd3-force';
-import type { GraphView } from '../../core/views.ts';
+import type { GraphView } from '../../core/views/memory.ts';
 
 export type Node = GraphView['entities'][number] & { x: number; y: number; radius: number };
 

@@ -1,6 +1,6 @@
 // What the tabs of the Memory view share.
 import type { KiraEvent } from '../../core/events.ts';
-import type { VersionView } from '../../core/views.ts';
+import type { VersionView } from '../../core/views/memory.ts';
 
 export const changesGraph = ({ name, data }: KiraEvent): boolean => name === 'memory-update' && data.kind === 'graph';
 

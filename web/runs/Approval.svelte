@@ -2,7 +2,7 @@
 <script lang="ts">
   import { messageOf } from '../../core/errors.ts';
   import { visibly } from '../../core/grants.ts';
-  import type { ApprovalView } from '../../core/views.ts';
+  import type { ApprovalView } from '../../core/views/runs.ts';
   import { post } from '../lib/api.ts';
   import { now } from '../lib/clock.ts';
   import { duration } from '../lib/format.ts';

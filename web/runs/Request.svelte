@@ -1,7 +1,7 @@
 <!-- What a model call sent: its tokens by section, the cached share, and the exact JSON. -->
 <script lang="ts">
   import Download from '@lucide/svelte/icons/download';
-  import type { RequestView, StepView } from '../../core/views.ts';
+  import type { RequestView, StepView } from '../../core/views/runs.ts';
   import { seriesColour } from '../../core/widgets/chart.ts';
   import { get, url } from '../lib/api.ts';
   import { cachedShare, count } from '../lib/format.ts';

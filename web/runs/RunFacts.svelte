@@ -1,6 +1,6 @@
 <!-- A run's totals, with its sub-agents'. -->
 <script lang="ts">
-  import type { RunView, StepView } from '../../core/views.ts';
+  import type { RunView, StepView } from '../../core/views/runs.ts';
   import { url } from '../lib/api.ts';
   import { now } from '../lib/clock.ts';
   import { cachedShare, cost, count, duration } from '../lib/format.ts';

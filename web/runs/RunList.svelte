@@ -3,7 +3,7 @@
   import Activity from '@lucide/svelte/icons/activity';
   import CornerDownRight from '@lucide/svelte/icons/corner-down-right';
   import { onMount } from 'svelte';
-  import type { RunView } from '../../core/views.ts';
+  import type { RunView } from '../../core/views/runs.ts';
   import { get, url } from '../lib/api.ts';
   import { now } from '../lib/clock.ts';
   import { listen } from '../lib/connection.svelte.ts';

@@ -1,7 +1,7 @@
 <!-- What went into a step and what came out. Events carry neither, so they are fetched when it opens and again when it ends. -->
 <script lang="ts">
   import { onMount } from 'svelte';
-  import type { StepContent, StepView } from '../../core/views.ts';
+  import type { StepContent, StepView } from '../../core/views/runs.ts';
   import { get, url } from '../lib/api.ts';
   import { listen } from '../lib/connection.svelte.ts';
   import { cost, count, duration, timeOfDay } from '../lib/format.ts';

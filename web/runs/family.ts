@@ -1,5 +1,5 @@
 // A run with its sub-agents, their steps and their requests for approval: all that a timeline draws.
-import type { ApprovalView, RunDetail, RunView, StepView } from '../../core/views.ts';
+import type { ApprovalView, RunDetail, RunView, StepView } from '../../core/views/runs.ts';
 import { get, url } from '../lib/api.ts';
 import { totalTokens } from '../lib/format.ts';
 import { idOf, merge } from '../lib/lists.ts';

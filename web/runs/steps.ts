@@ -1,5 +1,5 @@
 // A run's steps as a list that events keep current.
-import type { StepView } from '../../core/views.ts';
+import type { StepView } from '../../core/views/runs.ts';
 import { merge } from '../lib/lists.ts';
 
 export function withStep(steps: StepView[], step: StepView): StepView[] {

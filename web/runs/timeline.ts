@@ -1,5 +1,5 @@
 // The geometry of a timeline: one axis that all lanes share, and each step as spans along it.
-import type { ApprovalView, StepView } from '../../core/views.ts';
+import type { ApprovalView, StepView } from '../../core/views/runs.ts';
 
 export interface Axis {
   start: number;

@@ -1,6 +1,6 @@
 <!-- Writes in a task's thread. -->
 <script lang="ts">
-  import type { TaskView } from '../../core/views.ts';
+  import type { TaskView } from '../../core/views/runs.ts';
   import { post } from '../lib/api.ts';
   import { Attempt } from '../lib/attempt.svelte.ts';
   import Button from '../ui/Button.svelte';

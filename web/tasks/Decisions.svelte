@@ -1,7 +1,7 @@
 <!-- What routing made of each message, and why. -->
 <script lang="ts">
   import Signpost from '@lucide/svelte/icons/signpost';
-  import type { RoutingView } from '../../core/views.ts';
+  import type { RoutingView } from '../../core/views/runs.ts';
   import { get } from '../lib/api.ts';
   import { watchedPages } from '../lib/watched.svelte.ts';
   import Badge from '../ui/Badge.svelte';

@@ -1,7 +1,7 @@
 <!-- Starts a task for the main session, and opens it. -->
 <script lang="ts">
   import { RUNTIMES } from '../../core/tasks.ts';
-  import type { TaskView } from '../../core/views.ts';
+  import type { TaskView } from '../../core/views/runs.ts';
   import { post, url } from '../lib/api.ts';
   import { navigate } from '../lib/router.svelte.ts';
   import Dialog from '../ui/Dialog.svelte';

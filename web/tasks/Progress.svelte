@@ -1,7 +1,7 @@
 <!-- A task's status, time, cost and current step, with the button that stops it or has it carry on. -->
 <script lang="ts">
   import { plural } from '../../core/text.ts';
-  import type { TaskView } from '../../core/views.ts';
+  import type { TaskView } from '../../core/views/runs.ts';
   import { post, url } from '../lib/api.ts';
   import { Attempt } from '../lib/attempt.svelte.ts';
   import { cost } from '../lib/format.ts';

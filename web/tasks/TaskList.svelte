@@ -1,7 +1,7 @@
 <!-- Tasks, newest first. -->
 <script lang="ts">
   import ListChecks from '@lucide/svelte/icons/list-checks';
-  import type { TaskView } from '../../core/views.ts';
+  import type { TaskView } from '../../core/views/runs.ts';
   import { get, url } from '../lib/api.ts';
   import { cost } from '../lib/format.ts';
   import { arrowKeys } from '../lib/keys.ts';

@@ -1,6 +1,6 @@
 // What the Tasks view and the card in a chat share.
 import { elapsedMs, type TaskStep, type TimedTaskEvent } from '../../core/tasks.ts';
-import type { TaskView } from '../../core/views.ts';
+import type { TaskView } from '../../core/views/runs.ts';
 import { get, url } from '../lib/api.ts';
 import { now } from '../lib/clock.ts';
 import { duration } from '../lib/format.ts';

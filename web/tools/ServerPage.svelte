@@ -2,7 +2,7 @@
 <script lang="ts">
   import type { McpServerView } from '../../core/mcp/catalog.ts';
   import { plural } from '../../core/text.ts';
-  import type { GrantView } from '../../core/views.ts';
+  import type { GrantView } from '../../core/views/runs.ts';
   import { get, post, remove, url } from '../lib/api.ts';
 
   import { address } from '../lib/router.svelte.ts';

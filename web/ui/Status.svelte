@@ -9,7 +9,7 @@
   import RotateCw from '@lucide/svelte/icons/rotate-cw';
   import type { Component } from 'svelte';
   import type { TaskStatus } from '../../core/tasks.ts';
-  import type { RunStatus, StepStatus } from '../../core/views.ts';
+  import type { RunStatus, StepStatus } from '../../core/views/runs.ts';
 
   const ICONS: Record<RunStatus | StepStatus | TaskStatus, Component> = {
     queued: CircleDashed,

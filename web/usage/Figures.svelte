@@ -1,7 +1,7 @@
 <!-- Today and this month against their budgets, and the period's totals. -->
 <script lang="ts">
   import { plural } from '../../core/text.ts';
-  import type { BudgetView, UsageView } from '../../core/views.ts';
+  import type { BudgetView, UsageView } from '../../core/views/runs.ts';
   import { cachedShare, count } from '../lib/format.ts';
   import Callout from '../ui/Callout.svelte';
   import Meter from '../ui/Meter.svelte';

@@ -1,7 +1,7 @@
 <!-- What the models have cost, against the budget. `days`, `measure` and `by` choose what is charted. -->
 <script lang="ts">
   import ChartColumn from '@lucide/svelte/icons/chart-column';
-  import type { BudgetView, UsageView } from '../../core/views.ts';
+  import type { BudgetView, UsageView } from '../../core/views/runs.ts';
   import { seriesColour } from '../../core/widgets/chart.ts';
   import { get } from '../lib/api.ts';
   import { address, setQuery } from '../lib/router.svelte.ts';

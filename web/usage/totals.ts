@@ -1,5 +1,5 @@
 // Sums of the ledger's rows, for the charts.
-import type { UsageView } from '../../core/views.ts';
+import type { UsageView } from '../../core/views/runs.ts';
 import type { ChartSchema } from '../../core/widgets/definition.ts';
 import { count, totalTokens } from '../lib/format.ts';
 

@@ -3,7 +3,7 @@
   import Pin from '@lucide/svelte/icons/pin';
   import Trash2 from '@lucide/svelte/icons/trash-2';
   import { messageOf } from '../../core/errors.ts';
-  import type { WidgetView } from '../../core/views.ts';
+  import type { WidgetView } from '../../core/views/chat.ts';
   import { post, remove, url } from '../lib/api.ts';
   import Chart from '../ui/Chart.svelte';
   import Confirm from '../ui/Confirm.svelte';

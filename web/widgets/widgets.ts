@@ -1,5 +1,5 @@
 // Every widget, kept current, and the way to pass on a click.
-import type { WidgetView } from '../../core/views.ts';
+import type { WidgetView } from '../../core/views/chat.ts';
 import { get } from '../lib/api.ts';
 import { idOf, merge } from '../lib/lists.ts';
 import { Live } from '../lib/live.svelte.ts';

@@ -6,7 +6,7 @@ import { type Bridge, bridgeName, sendingName } from '../../core/message.ts';
 import { TASK_QUEUE } from '../../core/orchestration.ts';
 import { plural } from '../../core/text.ts';
 import { formatDuration, HOUR, MINUTE } from '../../core/time.ts';
-import type { Check } from '../../core/views.ts';
+import type { Check } from '../../core/views/health.ts';
 import type { Context } from '../../store/context.ts';
 import { failingSince } from '../../store/health.ts';
 import { COURIER_LOCK, listenerLock } from '../../store/leader.ts';

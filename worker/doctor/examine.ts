@@ -10,7 +10,7 @@ import { ignoreMissing, messageOf } from '../../core/errors.ts';
 import { bridgeName } from '../../core/message.ts';
 import { isUnpriced } from '../../core/prices.ts';
 import { clip, maskSecrets, oneLine } from '../../core/text.ts';
-import type { Check } from '../../core/views.ts';
+import type { Check } from '../../core/views/health.ts';
 import type { Context } from '../../store/context.ts';
 import { one, type Sql } from '../../store/db.ts';
 import { appliedMigrations, readMigrations, refuseIfTooNew } from '../../store/migrate.ts';

@@ -4,7 +4,7 @@ import { keptTools } from '../../core/mcp/catalog.ts';
 import { matchesAny, serverPrefix } from '../../core/mcp/names.ts';
 import { expanded } from '../../core/mcp/variables.ts';
 import { plural } from '../../core/text.ts';
-import type { Check } from '../../core/views.ts';
+import type { Check } from '../../core/views/health.ts';
 import type { Context } from '../../store/context.ts';
 import type { Sql } from '../../store/db.ts';
 import { type KnownServer, knownServers } from '../../store/mcp.ts';

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Client } from '@temporalio/client';
 import { pause } from '../../core/time.ts';
-import type { Check } from '../../core/views.ts';
+import type { Check } from '../../core/views/health.ts';
 import type { Context } from '../../store/context.ts';
 import { transact } from '../../store/db.ts';
 import { MONITORED, probeServers, reportedHealth, reportHealth } from '../../store/health.ts';

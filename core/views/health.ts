@@ -1,0 +1,15 @@
+// Kira's health, as the API gives it.
+
+export interface Check {
+  name: string;
+  status: 'ok' | 'warning' | 'error';
+  /** What is wrong and what to do about it. */
+  detail: string;
+}
+
+export interface HealthView {
+  status: Check['status'];
+  /** Set by `npm run demo`, whose model is a script. */
+  demo: boolean;
+  checks: Check[];
+}

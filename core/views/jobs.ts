@@ -1,0 +1,51 @@
+// Jobs and their history, as the API gives them. A job's times are ISO 8601, and a run's epoch milliseconds.
+
+export interface JobView {
+  id: number;
+  /** One from `config` is changed in config.yaml. */
+  source: 'chat' | 'api' | 'config' | 'system';
+  name: string;
+  kind: 'task' | 'message' | 'script' | 'report';
+  schedule: string;
+  timezone: string;
+  /** The instruction, the fixed message or the script's name. */
+  task: string;
+  provider: string | null;
+  contextFiles: string[];
+  outputChannel: string;
+  catchUp: boolean;
+  enabled: boolean;
+  /** In a row. */
+  failures: number;
+  agent: string;
+  /** The shared session that made it, if one did. */
+  shared: string | null;
+  lastRun: string | null;
+  nextRun: string | null;
+}
+
+export interface JobDetail extends JobView {
+  nextRuns: string[];
+  hookToken: string;
+}
+
+export interface SchedulePreview {
+  timezone: string;
+  nextRuns: string[];
+  problem: string | null;
+}
+
+export interface JobRunView {
+  id: number;
+  jobId: number;
+  runId: string | null;
+  trigger: 'schedule' | 'manual' | 'webhook' | 'retry';
+  status: 'queued' | 'running' | 'completed' | 'failed' | 'cancelled' | 'skipped' | 'missed';
+  isLate: boolean;
+  /** How many times in a row were skipped or missed for this reason. */
+  count: number;
+  /** The output, or the reason. */
+  detail: string;
+  dueAt: number;
+  endedAt: number | null;
+}

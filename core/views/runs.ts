@@ -1,0 +1,141 @@
+// Runs, with their steps, approvals and cost, and tasks, as the API gives them. Times are epoch milliseconds.
+import type { Config } from '../config.ts';
+import type { TaskProgress } from '../tasks.ts';
+import type { Tokens } from '../transcript.ts';
+
+/** A `queued` run has not started, and a `waiting` one is on hold until the model's API is back. */
+export type RunStatus = 'queued' | 'running' | 'waiting' | 'completed' | 'failed' | 'cancelled';
+
+export interface RunView {
+  id: string;
+  sessionId: string;
+  agent: string;
+  kind: string;
+  /** For a sub-agent: the run that spawned it, and its label. */
+  parentId: string | null;
+  label: string | null;
+  /** The start of what was asked. */
+  title: string;
+  status: RunStatus;
+  /** Why it did not complete. */
+  error: string | null;
+  startedAt: number;
+  endedAt: number | null;
+  tokens: number;
+  /** With its sub-agents'. Null when the price of any of its calls is unknown. */
+  costUsd: number | null;
+  /** A path on the edge that redirects to this run in the Temporal UI. */
+  temporalLink: string;
+}
+
+export type StepStatus = 'running' | 'retrying' | 'waiting' | 'completed' | 'failed';
+
+export interface Retry {
+  at: number;
+  error: string;
+  /** How long until the next try; 0 for a fallback or a repair, which follow at once. */
+  waitMs: number;
+}
+
+export interface StepView {
+  runId: string;
+  key: string;
+  kind: 'model' | 'tool' | 'memory' | 'file';
+  /** A tool's name, or what a model call was for. */
+  name: string;
+  /** One line: a tool's main argument, or the route that answered. */
+  summary: string;
+  status: StepStatus;
+  retries: Retry[];
+  startedAt: number;
+  endedAt: number | null;
+  tokens: Tokens | null;
+  costUsd: number | null;
+}
+
+export interface StepContent {
+  input: unknown;
+  output: string | null;
+}
+
+export interface RunDetail extends RunView {
+  temporalUrl: string | null;
+  steps: (StepView & StepContent)[];
+}
+
+export interface RequestView {
+  /** The JSON that was sent. */
+  body: unknown;
+  /** Estimates that add up to the API's own count. */
+  sections: { name: string; tokens: number }[];
+  tokens: Tokens | null;
+}
+
+export interface ApprovalView {
+  id: number;
+  runId: string;
+  stepKey: string;
+  sessionId: string;
+  tool: string;
+  /** The exact command, or the arguments as JSON. */
+  detail: string;
+  grantee: string;
+  /** What "Always allow" would cover: a program and subcommand, '' for the whole tool, or null for nothing. */
+  pattern: string | null;
+  /** `granted` means that an earlier "Always allow" covered it. */
+  status: 'pending' | 'approved' | 'granted' | 'denied' | 'expired' | 'withdrawn' | 'cancelled';
+  decidedBy: string | null;
+  createdAt: number;
+  expiresAt: number;
+  decidedAt: number | null;
+}
+
+export interface GrantView {
+  id: number;
+  grantee: string;
+  tool: string;
+  pattern: string;
+  createdAt: number;
+}
+
+export interface UsageView extends Tokens {
+  day: string;
+  route: string;
+  agent: string;
+  purpose: string;
+  calls: number;
+  /** Null when the model has no known price. */
+  costUsd: number | null;
+}
+
+export interface BudgetView {
+  limits: Config['budget'];
+  timezone: string;
+  today: number;
+  month: number;
+}
+
+export interface TaskView extends TaskProgress {
+  id: string;
+  /** Its own session. A message to that continues it. */
+  sessionId: string;
+  title: string;
+  runtime: string;
+  originSessionId: string;
+  /** Set for the run of a scheduled job. */
+  jobId: number | null;
+  createdAt: number;
+}
+
+export interface RoutingView {
+  id: number;
+  sessionId: string;
+  /** The start of the message. */
+  text: string;
+  route: string;
+  reason: string;
+  confidence: number | null;
+  /** What its author chose, or `expired`. */
+  choice: string | null;
+  timestamp: number;
+}

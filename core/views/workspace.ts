@@ -1,0 +1,28 @@
+// Files, skills and agents, as the API gives them. Times are epoch milliseconds.
+import type { Agent } from '../agent.ts';
+
+export interface FileEntry {
+  name: string;
+  type: 'file' | 'directory';
+  size: number;
+  mtime: number;
+}
+
+export interface FileHit {
+  path: string;
+  size: number;
+  mtime: number;
+}
+
+export interface Skill {
+  name: string;
+  description: string;
+  /** Of its SKILL.md. */
+  path: string;
+  /** False if it asks to be left out of the index. */
+  isListed: boolean;
+  /** Why it cannot be used, if it cannot. */
+  problem?: string;
+}
+
+export type AgentView = Agent & { bindings: string[] };
