@@ -1,12 +1,10 @@
 // The Express application: probes, login, the API's routes and the dashboard's files.
 
 import express, { type ErrorRequestHandler, type Express, type RequestHandler, type Router } from 'express';
-import { rateLimit } from 'express-rate-limit';
 import helmet from 'helmet';
 import { z } from 'zod';
 import { Refusal, type RefusalCode } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
-import { MINUTE } from '../core/time.ts';
 import { validate } from '../core/validate.ts';
 import { isOutage } from '../store/db.ts';
 import { packagePath, packageVersion } from '../store/package.ts';
@@ -25,6 +23,7 @@ import { healthRoutes } from './routes/health.ts';
 import { jobRoutes } from './routes/jobs.ts';
 import { mcpRoutes } from './routes/mcp.ts';
 import { memoryRoutes } from './routes/memory.ts';
+import { modelRequestRoutes } from './routes/model-requests.ts';
 import { peopleRoutes } from './routes/people.ts';
 import { receiptRoutes } from './routes/receipts.ts';
 import { runActionRoutes } from './routes/run-actions.ts';
@@ -38,6 +37,7 @@ export const ROUTES: Route[] = [
   ...chatRoutes,
   ...receiptRoutes,
   ...runRoutes,
+  ...modelRequestRoutes,
   ...runActionRoutes,
   ...widgetRoutes,
   ...fileRoutes,
@@ -74,20 +74,13 @@ const CONTENT_POLICY = {
 };
 
 function loginRouter(auth: Auth): Router {
-  const limit = rateLimit({
-    windowMs: 5 * MINUTE,
-    limit: 10,
-    skipSuccessfulRequests: true,
-    validate: false,
-    handler: (_request, _response, next) => next(new Refusal('Too many wrong tokens. Try again in five minutes.', 'rate_limited')),
-  });
   return express
     .Router()
-    .use(['/login', '/logout'], (request, _response, next) => next(auth.checkOrigin(request.headers)))
-    .post('/login', limit, express.json({ limit: '4kb' }), (request, response) => {
+    .use(['/login', '/logout'], (request, _response, next) => next(auth.checkOrigin(request)))
+    .post('/login', express.json({ limit: '4kb' }), (request, response) => {
       const { token } = validate(z.object({ token: z.string() }), request.body ?? {}, 'The body', { showValues: false });
-      if (!auth.isToken(token)) throw new Refusal('That is not the token. "kira token" prints it.', 'unauthorized');
-      response.set('set-cookie', auth.loginCookie(request.headers)).status(204).end();
+      if (!auth.isToken(request, token)) throw new Refusal('That is not the token. "kira token" prints it.', 'unauthorized');
+      response.set('set-cookie', auth.loginCookie(request)).status(204).end();
     })
     .post('/logout', (_request, response) => void response.set('set-cookie', auth.logoutCookie()).status(204).end());
 }
@@ -95,7 +88,7 @@ function loginRouter(auth: Auth): Router {
 const loggedIn =
   (auth: Auth): RequestHandler =>
   (request, response, next) => {
-    auth.check(request.headers);
+    auth.check(request);
     response.set('cache-control', 'no-store');
     next();
   };
@@ -134,7 +127,10 @@ const answerError =
     const error = refusal
       ? { code: refusal.code, message: refusal.message }
       : { code: 'internal', message: "Something went wrong. Kira's log has the cause." };
-    response.status(refusal ? STATUS[refusal.code] : 500).json({ error });
+    response
+      .status(refusal ? STATUS[refusal.code] : 500)
+      .type('json')
+      .json({ error });
   };
 
 export function createApp(edge: Edge, auth: Auth): Express {

@@ -5,36 +5,66 @@ import { parse, serialize } from 'cookie';
 import { Refusal } from '../core/errors.ts';
 import { DAY } from '../core/time.ts';
 import type { Context } from '../store/context.ts';
+import { countGuesses } from './guesses.ts';
 
 const COOKIE_MS = 30 * DAY;
+/** The length of a generated token. */
+const UNGUESSABLE = 32;
+const LOG_IN = 'Log in, or send "Authorization: Bearer <token>". "kira token" prints the token.';
+
+export interface Caller {
+  headers: IncomingHttpHeaders;
+  /** The peer's own address. A forwarding header could say anything. */
+  ip?: string;
+}
 
 export interface Auth {
-  isToken(candidate: string): boolean;
+  /** Throws if the caller's address has guessed too often. */
+  isToken(caller: Caller, candidate: string): boolean;
   /** Throws if the request comes from a page of another origin. */
-  checkOrigin(headers: IncomingHttpHeaders): void;
+  checkOrigin(caller: Caller): void;
   /** Throws unless the request may use the API. */
-  check(headers: IncomingHttpHeaders, token?: unknown): void;
-  loginCookie(headers: IncomingHttpHeaders): string;
+  check(caller: Caller, token?: unknown): void;
+  loginCookie(caller: Caller): string;
   logoutCookie(): string;
 }
 
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
 export const isSame = (a: string, b: string): boolean => timingSafeEqual(digest(a), digest(b));
 
+export const bearerOf = ({ headers }: Caller): string | undefined => headers.authorization?.match(/^Bearer (.+)$/i)?.[1];
+
 export function createAuth({ KIRA_TOKEN, KIRA_PORT, KIRA_PUBLIC_URL }: Context['env']): Auth {
   // Browsers share cookies between the ports of a host, and two installations may run side by side.
   const name = `kira_${KIRA_PORT}`;
   const attributes = { httpOnly: true, sameSite: 'strict', path: '/' } as const;
   const signed = (expiry: string): string => `${expiry}.${createHmac('sha256', KIRA_TOKEN).update(`login:${expiry}`).digest('base64url')}`;
-  const isToken = (candidate: string): boolean => isSame(candidate.trim(), KIRA_TOKEN);
+  // A block slows guessing only if it hides a right guess too. A long token needs no such help, so nobody can lock its holder out.
+  const isGuessable = KIRA_TOKEN.length < UNGUESSABLE;
+  const guesses = countGuesses();
+  const knownCookies = new Set<string>();
 
-  function hasCookie(headers: IncomingHttpHeaders): boolean {
-    const value = parse(headers.cookie ?? '')[name] ?? '';
-    const [expiry = ''] = value.split('.');
-    return Number(expiry) > Date.now() && isSame(value, signed(expiry));
+  function isToken({ ip = '' }: Caller, candidate: string): boolean {
+    const isRight = isSame(candidate.trim(), KIRA_TOKEN);
+    if ((isGuessable || !isRight) && guesses.isBlocked(ip))
+      throw new Refusal('Too many wrong tokens. Try again in five minutes.', 'rate_limited');
+    if (!isRight) guesses.add(ip, candidate);
+    return isRight;
   }
 
-  function checkOrigin({ origin, host, 'sec-fetch-site': site }: IncomingHttpHeaders): void {
+  /** Anyone can sign a cookie with a guessed token, so a new one is a guess too. One that is refused leads to the login. */
+  function hasCookie({ headers, ip = '' }: Caller): boolean {
+    const value = parse(headers.cookie ?? '')[name] ?? '';
+    const [expiry = ''] = value.split('.');
+    if (!(Number(expiry) > Date.now())) return false;
+    const isRight = isSame(value, signed(expiry));
+    if (guesses.isBlocked(ip)) return isRight && (!isGuessable || knownCookies.has(value));
+    if (isRight) knownCookies.add(value);
+    else guesses.add(ip, value);
+    return isRight;
+  }
+
+  function checkOrigin({ headers: { origin, host, 'sec-fetch-site': site } }: Caller): void {
     const isOurs = origin
       ? URL.canParse(origin) && (new URL(origin).host === host || origin === (KIRA_PUBLIC_URL && new URL(KIRA_PUBLIC_URL).origin))
       : site !== 'cross-site' && site !== 'same-site';
@@ -48,12 +78,13 @@ export function createAuth({ KIRA_TOKEN, KIRA_PORT, KIRA_PUBLIC_URL }: Context['
   return {
     isToken,
     checkOrigin,
-    check(headers, token = headers.authorization?.match(/^Bearer (.+)$/i)?.[1]) {
-      const isKnown = typeof token === 'string' ? isToken(token) : hasCookie(headers);
-      if (!isKnown) throw new Refusal('Log in, or send "Authorization: Bearer <token>". "kira token" prints the token.', 'unauthorized');
-      checkOrigin(headers);
+    check(caller, token = bearerOf(caller)) {
+      if (typeof token !== 'string' && !hasCookie(caller)) throw new Refusal(LOG_IN, 'unauthorized');
+      // Before the token, so that another site's page cannot use up the guesses of the browser that shows it.
+      checkOrigin(caller);
+      if (typeof token === 'string' && !isToken(caller, token)) throw new Refusal(LOG_IN, 'unauthorized');
     },
-    loginCookie: ({ origin }) =>
+    loginCookie: ({ headers: { origin } }) =>
       serialize(name, signed(String(Date.now() + COOKIE_MS)), {
         ...attributes,
         maxAge: COOKIE_MS / 1000,

@@ -1,13 +1,12 @@
 // The edge: HTTP, the socket, and listening on each channel. It keeps no state of its own.
 
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { codeOf, messageOf, Refusal } from '../core/errors.ts';
 import { pause } from '../core/time.ts';
 import { lead, listenerLock } from '../store/leader.ts';
 import { createApp } from './app.ts';
 import { createAuth } from './auth.ts';
 import { createIntake } from './intake.ts';
+import { listen } from './listen.ts';
 import { keepMenu } from './menu.ts';
 import type { Edge } from './route.ts';
 import { serveSocket } from './stream.ts';
@@ -18,11 +17,7 @@ export async function startEdge(edge: Edge): Promise<{ stop(): Promise<void> }> 
   const auth = createAuth(env);
   const server = createServer(createApp(edge, auth));
   const io = serveSocket(edge, server, auth);
-  await once(server.listen(env.KIRA_PORT, env.KIRA_HOST), 'listening').catch((error) => {
-    const remedy =
-      codeOf(error) === 'EADDRINUSE' ? 'Another program is using that port: stop it, or set KIRA_PORT.' : 'Check KIRA_HOST and KIRA_PORT.';
-    throw new Refusal(`Cannot listen on ${env.KIRA_HOST}:${env.KIRA_PORT} (${codeOf(error) ?? messageOf(error)}). ${remedy}`);
-  });
+  await listen(server, env.KIRA_HOST, env.KIRA_PORT, 'KIRA_PORT');
 
   const stopping = new AbortController();
   const listeners = channels.map((channel) =>

@@ -8,7 +8,7 @@ import { decodeText } from '../core/text.ts';
 import { transact } from '../store/db.ts';
 import { findJob, type Job } from '../store/jobs/jobs.ts';
 import { runFromWebhook } from '../store/jobs/requests.ts';
-import { type Auth, isSame } from './auth.ts';
+import { type Auth, bearerOf, isSame } from './auth.ts';
 import { createIntake } from './intake.ts';
 import { type Edge, found } from './route.ts';
 
@@ -20,9 +20,9 @@ export const hookToken = ({ env }: Edge, { id, createdAt }: Job): string =>
 
 export function hooksRouter(edge: Edge, auth: Auth): Router {
   return express.Router().post('/:job', express.raw({ type: () => true, limit: '32kb' }), async (request, response) => {
-    const token = request.get('authorization')?.match(/^Bearer (.+)$/i)?.[1] ?? '';
+    const token = bearerOf(request);
     const job = token ? await findJob(edge.db, request.params.job) : undefined;
-    if (!auth.isToken(token) && !(job && isSame(token, hookToken(edge, job))))
+    if (!token || !((job && isSame(token, hookToken(edge, job))) || auth.isToken(request, token)))
       throw new Refusal('Send "Authorization: Bearer <token>", with the job\'s hook token.', 'unauthorized');
     const key = request.get('idempotency-key') ?? request.get('x-github-delivery');
     if (key && key.length > MAX_KEY) throw new Refusal(`Idempotency-Key may have at most ${MAX_KEY} characters.`);

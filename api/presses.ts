@@ -7,9 +7,9 @@ import { retryNow } from '../store/jobs/requests.ts';
 import { decideProposal } from '../store/memory/proposals.ts';
 import { decidePairing } from '../store/pairing.ts';
 import { choose } from '../store/routing.ts';
-import { cancelTask } from '../store/task-control.ts';
+import { cancelTask, checkMayChange } from '../store/task-control.ts';
 import { taskByNumber } from '../store/tasks.ts';
-import { checkMayChange } from './commands/tasks.ts';
+import { refuseFault } from './faults.ts';
 
 export interface Presser {
   /** `owner`, or `<channel>:<user id>`. */
@@ -52,6 +52,6 @@ export function pressButton(context: Context, action: string, by: Presser): Prom
   const [, kind = '', id, choice = ''] = action.match(/^(\w+):(\d{1,15}):(\w+)$/) ?? [];
   const handler = HANDLERS.get(kind);
   return handler
-    ? handler(context, Number(id), choice, by)
+    ? handler(context, Number(id), choice, by).catch(refuseFault(context))
     : Promise.reject(new Refusal('This button no longer does anything.', 'not_found'));
 }

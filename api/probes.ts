@@ -1,10 +1,9 @@
 // What an orchestrator and Prometheus ask for: on the edge's own port, and for any role on KIRA_METRICS_PORT.
-import { once } from 'node:events';
-import type { Server } from 'node:http';
+import { createServer, type Server } from 'node:http';
 import express, { type RequestHandler, type Router } from 'express';
-import { codeOf, messageOf, Refusal } from '../core/errors.ts';
 import type { Context } from '../store/context.ts';
 import { probeServers } from '../store/health.ts';
+import { listen } from './listen.ts';
 
 type Probed = Pick<Context, 'db' | 'env'> & { pingTemporal(): Promise<void> };
 
@@ -22,10 +21,5 @@ export function probesRouter(probed: Probed, guardMetrics: RequestHandler[]): Ro
     });
 }
 
-export async function serveProbes(probed: Probed, port: number): Promise<Server> {
-  const server = express().use(probesRouter(probed, [])).listen(port, probed.env.KIRA_HOST);
-  await once(server, 'listening').catch((error) => {
-    throw new Refusal(`Cannot listen on ${probed.env.KIRA_HOST}:${port} (${codeOf(error) ?? messageOf(error)}). Check KIRA_METRICS_PORT.`);
-  });
-  return server;
-}
+export const serveProbes = (probed: Probed, port: number): Promise<Server> =>
+  listen(createServer(express().use(probesRouter(probed, []))), probed.env.KIRA_HOST, port, 'KIRA_METRICS_PORT');

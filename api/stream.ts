@@ -67,7 +67,7 @@ export function serveSocket(context: Context, server: HttpServer, auth: Auth): S
   const io = new Server(server, { serveClient: false, maxHttpBufferSize: 10_000 });
   io.use((socket, next) => {
     const admit = async (): Promise<void> => {
-      auth.check(socket.handshake.headers, socket.handshake.auth.token);
+      auth.check({ headers: socket.handshake.headers, ip: socket.handshake.address }, socket.handshake.auth.token);
       const after = await startOf(context, socket.handshake.auth.after);
       // A position other than the one asked for tells the client that what it holds is stale.
       socket.data.after = (await hasLostEvents(context.db, after)) ? await latestEventSeq(context.db) : after;

@@ -14,7 +14,7 @@ export function temporalUiProxy(upstream: string | undefined, auth: Auth): Reque
   const loading = import('httpxy').then(({ createProxyServer }) => createProxyServer({ target: upstream, proxyTimeout: TIMEOUT_MS }));
   return async (request, response) => {
     try {
-      auth.check(request.headers);
+      auth.check(request);
     } catch (error) {
       // A person is sent to the dashboard, where the login is.
       if (request.method === 'GET' && request.get('accept')?.includes('text/html')) return response.redirect('/');

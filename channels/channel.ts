@@ -3,7 +3,6 @@ import type { Address, Bridge, Button, Incoming, Outgoing, Press } from '../core
 import type { Check } from '../core/views/health.ts';
 
 export interface Capabilities {
-  buttons: boolean;
   /** How long one typing indicator shows; 0 for none. */
   typingMs: number;
   /** Whether the smart router acts in its groups when the settings do not say. */

@@ -1,5 +1,7 @@
-// How far a request got before the network failed it.
-import { codeOf, messageOf } from '../core/errors.ts';
+// What the platforms share of HTTP: how far a failed request got, and fetching a file.
+import { codeOf, messageOf, PassingFault, Refusal } from '../core/errors.ts';
+
+const DOWNLOAD_MS = 120_000;
 
 const NEVER_CONNECTED =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|EHOSTUNREACH|ENETDOWN|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT)$|CERT|^ERR_(TLS|SSL)|^UNABLE_TO/;
@@ -8,4 +10,16 @@ export function neverConnected(error: unknown): boolean {
   const cause = error instanceof Error ? (error.cause ?? error) : undefined;
   const failedWhileConnecting = cause instanceof AggregateError || /^connect |before secure TLS connection/.test(messageOf(cause));
   return failedWhileConnecting || NEVER_CONNECTED.test(codeOf(error) ?? '');
+}
+
+/** Rejects as a bridge's `download` must. The address may hold a token, so no error quotes it. */
+export async function fetchFile(platform: string, url: string, signal: AbortSignal): Promise<Uint8Array> {
+  const timeout = AbortSignal.timeout(DOWNLOAD_MS);
+  const unanswered = (error: unknown): never => {
+    throw new PassingFault(`${platform} did not answer (${timeout.aborted ? 'timed out' : (codeOf(error) ?? 'network error')})`);
+  };
+  const response = await fetch(url, { signal: AbortSignal.any([signal, timeout]) }).catch(unanswered);
+  if (response.ok) return new Uint8Array(await response.arrayBuffer().catch(unanswered));
+  if (response.status >= 500 || response.status === 429) throw new PassingFault(`${platform} answered ${response.status}`);
+  throw new Refusal(`${platform} no longer has it (${response.status}); send it again`);
 }

@@ -6,26 +6,22 @@ import { parse } from 'dotenv';
 import { codeOf, messageOf, Refusal } from '../core/errors.ts';
 import { plural } from '../core/text.ts';
 import { backupName, keepNewest, writeBackup } from '../store/backup/backup.ts';
+import { isVital } from '../store/backup/home-files.ts';
 import { checkArchive, restore as restoreArchive } from '../store/backup/restore.ts';
-import { readEnvironment } from '../store/environment.ts';
 import { exportSession } from '../store/export.ts';
 import { openHome } from '../store/home.ts';
-import { hasDatabase, isRunning, withDatabase } from './database.ts';
-import { createLog } from './log.ts';
+import { type Host, hasDatabase, hostOf, isRunning, withDatabase } from './database.ts';
+import { print } from './terminal/printable.ts';
 
-/** Leaves config.yaml unread, since a mistake there must not stand in the way of a backup. */
-async function openHost(): Promise<Parameters<typeof withDatabase>[0]> {
-  const home = await openHome(process.env.KIRA_HOME);
-  return { home, ...(await readEnvironment(home, process.env)), log: createLog('error', () => []) };
-}
+const openHost = (): Promise<Host> => openHome(process.env.KIRA_HOME).then(hostOf);
 
-async function openUsedHost(): ReturnType<typeof openHost> {
+async function openUsedHost(): Promise<Host> {
   const host = await openHost();
   if (!hasDatabase(host)) throw new Refusal(`Kira has never run in ${host.home.root}. Check KIRA_HOME.`);
   return host;
 }
 
-/** Returns the exit code: 1 if a file had to be left out. */
+/** Returns the exit code: 1 if what had to be left out makes it no substitute for the older backups. */
 export async function backup(target: string | undefined, { keep }: { keep?: string }): Promise<number> {
   if (keep !== undefined && !/^[1-9]\d*$/.test(keep)) throw new Refusal('--keep takes a number of backups, 1 or more.');
   const host = await openUsedHost();
@@ -39,9 +35,15 @@ export async function backup(target: string | undefined, { keep }: { keep?: stri
     throw codeOf(error) ? new Refusal(`Could not write ${path}: ${messageOf(error)}`) : error;
   });
   console.log(path);
-  if (problems.length > 0) console.error(`The backup is written, but without all of these:\n${problems.join('\n')}`);
-  else if (keep) await keepNewest(dirname(path), Number(keep));
-  return Number(problems.length > 0);
+  const lines = [...problems].map(([name, why]) => `${name}: ${why}`);
+  if (lines.length > 0)
+    await print(process.stderr, `The backup is written, but these are missing from it, or not whole:\n${lines.join('\n')}\n`);
+  if ([...problems.keys()].some(isVital)) {
+    console.error('Kira cannot be restored from it alone, so no older backup was deleted.');
+    return 1;
+  }
+  if (keep) await keepNewest(dirname(path), Number(keep));
+  return 0;
 }
 
 export async function restore(file: string): Promise<void> {

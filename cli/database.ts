@@ -3,11 +3,17 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, Refusal } from '../core/errors.ts';
 import { connect, type Database, type DatabaseTarget } from '../store/db.ts';
+import { readEnvironment } from '../store/environment.ts';
+import type { Home } from '../store/home.ts';
 import type { Installation } from './installation.ts';
+import { errorLog } from './log.ts';
 import { isListening, socketFolder, tryLock } from './servers/lock.ts';
 import { startPostgres } from './servers/postgres.ts';
 
-type Host = Pick<Installation, 'home' | 'variables' | 'log'> & { env: Pick<Installation['env'], 'DATABASE_URL'> };
+export type Host = Pick<Installation, 'home' | 'variables' | 'log'> & { env: Pick<Installation['env'], 'DATABASE_URL'> };
+
+/** Leaves config.yaml unread, since a mistake there must not stand in the way of a backup. */
+export const hostOf = async (home: Home): Promise<Host> => ({ home, ...(await readEnvironment(home, process.env)), log: errorLog() });
 
 const socketsOf = ({ home }: Pick<Host, 'home'>): Promise<string> => socketFolder(join(home.state, 'run'));
 
@@ -17,7 +23,7 @@ export const isRunning = async (host: Pick<Host, 'home'>): Promise<boolean> => i
 export const hasDatabase = ({ env, home }: Host): boolean => Boolean(env.DATABASE_URL) || existsSync(join(home.state, 'postgres'));
 
 /** Starts the embedded server for the length of `work`, unless Kira is running it. */
-export async function withDatabase<T>(host: Host, work: (db: Database, target: DatabaseTarget) => Promise<T>): Promise<T> {
+export async function withDatabase<T>(host: Host, work: (db: Database) => Promise<T>): Promise<T> {
   const { home, env, variables, log } = host;
   const target: DatabaseTarget = env.DATABASE_URL ? { url: env.DATABASE_URL } : { socketFolder: await socketsOf(host) };
   const unlock = 'socketFolder' in target && (await tryLock(join(target.socketFolder, 'kira.lock')));
@@ -32,7 +38,7 @@ export async function withDatabase<T>(host: Host, work: (db: Database, target: D
     await db`select 1`.catch((error) => {
       throw new Refusal(`Cannot reach Postgres${env.DATABASE_URL ? ' (check DATABASE_URL)' : ''}: ${messageOf(error)}`);
     });
-    return await work(db, target);
+    return await work(db);
   } finally {
     await db.end({ timeout: 2 });
     if (server) await server.stop();

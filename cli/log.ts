@@ -27,3 +27,6 @@ export function createLog(level: string, secrets: () => string[]): Log {
     { write },
   );
 }
+
+/** For a short command, which speaks for itself. */
+export const errorLog = (): Log => createLog('error', () => []);

@@ -12,8 +12,8 @@ import { readEnvironment } from '../store/environment.ts';
 import { writeAtomically } from '../store/files.ts';
 import { type Home, openHome } from '../store/home.ts';
 import { packagePath } from '../store/package.ts';
+import { isRunning } from './database.ts';
 import { dashboardUrl, openInstallation } from './installation.ts';
-import { socketFolder, tryLock } from './servers/lock.ts';
 import { run } from './servers/programs.ts';
 import { launchd, type Manager, systemd } from './service-managers.ts';
 
@@ -78,17 +78,15 @@ export async function install(): Promise<void> {
   if (packagePath().includes('/_npx/')) throw new Refusal("This Kira is in npx's cache, which does not last. Install it with npm first.");
   const { home, env, variables: inShell } = await openInstallation();
   const { variables } = await readEnvironment(home, {});
-  const unsaved = Object.keys(envSchema.shape).filter((name) => inShell[name] !== variables[name]);
+  const isRead = (name: string): boolean => name in envSchema.shape || name.startsWith('TELEGRAM_BOT_TOKEN_');
+  const unsaved = Object.keys(inShell).filter((name) => isRead(name) && inShell[name] !== variables[name]);
   if (unsaved.length > 0)
     throw new Refusal(`The service would not get ${unsaved.join(', ')} from this shell. Put them in ${home.env}, or unset them.`);
 
   const manager = managerOf(home, env.KIRA_DRAIN_SECONDS);
   const isNew = !existsSync(manager.file);
-  if (isNew) {
-    const unlock = await tryLock(join(await socketFolder(join(home.state, 'run')), 'kira.lock'));
-    if (!unlock) throw new Refusal(`Kira is already running on ${home.root}. Stop it, and install the service again.`);
-    unlock();
-  } else await stop(manager);
+  if (!isNew) await stop(manager);
+  else if (await isRunning({ home })) throw new Refusal(`Kira is already running on ${home.root}. Stop it, and install the service again.`);
   await writeAtomically(manager.file, manager.text, 0o644);
   const failure = await failureOf(manager.start);
   if (failure && isNew) await rm(manager.file);

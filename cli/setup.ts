@@ -12,7 +12,7 @@ import { readEnvironment, updateEnvFile, type Variables } from '../store/environ
 import { openHome, writeStarterConfig } from '../store/home.ts';
 import { openSettings } from '../store/settings.ts';
 import { setYamlKey } from '../store/yaml.ts';
-import { createLog } from './log.ts';
+import { errorLog } from './log.ts';
 import { ask, secretQuestion } from './questions.ts';
 import { askForModel } from './setup-model.ts';
 
@@ -38,10 +38,7 @@ export async function setup(): Promise<void> {
     'OPENROUTER_API_KEY',
     'TELEGRAM_BOT_TOKEN',
   ]);
-  const settings = openSettings(
-    home,
-    createLog('error', () => []),
-  );
+  const settings = openSettings(home, errorLog());
   const { timezone, heartbeat } = settings.config();
 
   prompts.intro(`Setting up Kira in ${home.root}`);

@@ -1,10 +1,11 @@
-// Starting, cancelling and resuming a task, for whoever asks: a command, a button, a route, the router or the agent.
+// Starting, cancelling, resuming and tracing a task, for whoever asks: a command, a button, a route, the router or the agent.
 import { Refusal } from '../core/errors.ts';
 import type { Media } from '../core/message.ts';
 import { sessionTarget, workflowIdOf } from '../core/orchestration.ts';
 import { runtimeFor, type Scope, spaceOf } from '../core/scope.ts';
+import { traceText } from '../core/task-text.ts';
 import { NOT_STARTED, shortId } from '../core/tasks.ts';
-import { clip, maskSecrets, oneLine } from '../core/text.ts';
+import { clip, maskedIn, maskSecrets, oneLine } from '../core/text.ts';
 import { notify } from './bus.ts';
 import type { Context } from './context.ts';
 import { startConversation } from './conversations.ts';
@@ -15,7 +16,7 @@ import { addMessage, type Place } from './messages.ts';
 import { stopRun } from './run-control.ts';
 import { openRunOf } from './runs.ts';
 import { currentConversation, lockSession, setRoute } from './sessions.ts';
-import { addTaskEvent, insertTask, listTasks, refreshCard, type Task, taskOfSession } from './tasks.ts';
+import { addTaskEvent, insertTask, refreshCard, type Task, taskEvents, taskOfSession } from './tasks.ts';
 
 export interface TaskRequest {
   /** The chat that asks. Its scope is the task's. */
@@ -35,6 +36,15 @@ const MAX_RUNNING = 20;
 
 export const wakeTask = (sql: Sql, { sessionId }: Task): Promise<void> =>
   notify(sql, 'wake', { workflowId: workflowIdOf(sessionTarget(sessionId)) });
+
+/** A task that has just been resumed counts too, though it is not `running` until its run opens. */
+async function refuseIfCrowded(sql: Sql, space: string): Promise<void> {
+  const beyond = await sql`
+    select from tasks where space = ${space} and job_id is null
+      and (status = 'running' or session_id in (select session_id from inbox where closed_at is null and kind = 'message'))
+    offset ${MAX_RUNNING - 1} limit 1`;
+  if (beyond.length > 0) throw new Refusal(`${MAX_RUNNING} tasks are running already. Wait for one, or cancel one.`, 'rate_limited');
+}
 
 async function ask(
   tx: Tx,
@@ -67,8 +77,7 @@ export async function createTask(
   const { place, text, authorId = null } = request;
   const scope: Scope = { agent: request.scope.agent, shared: request.scope.shared, tools: request.scope.tools, task: true };
   const space = spaceOf(scope);
-  if ((await listTasks(sql, { space, status: 'running', withJobs: false, limit: MAX_RUNNING })).length >= MAX_RUNNING)
-    throw new Refusal(`${MAX_RUNNING} tasks are running already. Wait for one, or cancel one.`, 'rate_limited');
+  await refuseIfCrowded(sql, space);
 
   const [sessionId, title] = [`task:${id}`, clip(oneLine(maskSecrets(text, secrets())), 120) || 'Attachments'];
   await sql`insert into sessions (id, title, shared) values (${sessionId}, ${title}, ${scope.shared !== null})`;
@@ -90,6 +99,11 @@ export async function createTask(
   await addMessage(tx, place, { role: 'assistant', text: `Task ${shortId(id)}: ${title}`, notice: true, taskId: id });
   await refreshCard(sql, task);
   return task;
+}
+
+export function checkMayChange(task: Task, personId: string): void {
+  if (personId !== 'owner' && personId !== task.authorId)
+    throw new Refusal('Only the owner and whoever started a task can do that.', 'forbidden');
 }
 
 /** Its status as it is now, with its session locked against a run that is opening or ending. */
@@ -120,7 +134,16 @@ export async function resumeTask(tx: Tx, wanted: Task, instruction = ''): Promis
   if (task.jobId !== null) throw new Refusal('That is the run of a scheduled job. Run the job again instead.', 'conflict');
   if (task.status === 'running' || (await waitingRows(tx.sql, task.sessionId, 1)).length > 0)
     throw new Refusal(`Task ${shortId(task.id)} is running.`, 'conflict');
+  await refuseIfCrowded(tx.sql, task.space);
   await ask(tx, task, instruction || 'Carry on with the task from where you stopped.', {});
   await wakeTask(tx.sql, task);
   return `Resuming task ${shortId(task.id)}.`;
 }
+
+/** Masked before it is written out, since a secret may look different inside JSON. */
+export const traceOf = async ({ secrets }: Context, sql: Sql, task: Task): Promise<string> =>
+  traceText(
+    maskedIn({ id: task.id, title: task.title, progress: task.progress }, secrets()),
+    maskedIn(await taskEvents(sql, task.id), secrets()),
+    Date.now(),
+  );

@@ -1,4 +1,5 @@
 // The built-in commands run at the edge, so they work at once, even mid-turn or with the worker down.
+import { refuseFault } from '../faults.ts';
 
 import { listCommands } from '../menu.ts';
 import type { Handler } from './command.ts';
@@ -38,5 +39,5 @@ export const COMMANDS: ReadonlyMap<string, Handler> = new Map(
     steer,
     help,
     start: help,
-  }),
+  }).map(([name, handler]): [string, Handler] => [name, (invocation) => handler(invocation).catch(refuseFault(invocation.context))]),
 );

@@ -2,24 +2,13 @@
 
 import { Refusal } from '../../core/errors.ts';
 import { ownFolder, rulesOf, spaceOf } from '../../core/scope.ts';
-import { traceText } from '../../core/task-text.ts';
 import { RUNTIMES, shortId, type TaskStatus } from '../../core/tasks.ts';
-import { clip, maskedIn } from '../../core/text.ts';
+import { clip } from '../../core/text.ts';
 import { addBlob } from '../../store/blobs.ts';
-import type { Context } from '../../store/context.ts';
-import type { Sql } from '../../store/db.ts';
-import { cancelTask, createTask, resumeTask, wakeTask } from '../../store/task-control.ts';
-import { listTasks, type Task, taskEvents } from '../../store/tasks.ts';
+import { cancelTask, checkMayChange, createTask, resumeTask, traceOf, wakeTask } from '../../store/task-control.ts';
+import { listTasks, type Task } from '../../store/tasks.ts';
 import { openWorkspace } from '../../store/workspace.ts';
 import type { Handler, Invocation } from './command.ts';
-
-/** Masked before it is written out, since a secret may look different inside JSON. */
-export const traceOf = async ({ secrets }: Context, sql: Sql, task: Task): Promise<string> =>
-  traceText(
-    maskedIn({ id: task.id, title: task.title, progress: task.progress }, secrets()),
-    maskedIn(await taskEvents(sql, task.id), secrets()),
-    Date.now(),
-  );
 
 /** The task that the first word names. Without one: the task whose thread this is, or else the only or latest one that fits. */
 async function chosen({ tx, session, args, thread }: Invocation, status?: TaskStatus): Promise<{ task: Task; rest: string }> {
@@ -42,11 +31,6 @@ async function chosen({ tx, session, args, thread }: Invocation, status?: TaskSt
   if (matches.length > 1 && (word || status))
     throw new Refusal(`That could be ${matches.map(({ id }) => shortId(id)).join(', ')}. Give more of the id.`);
   return { task, rest };
-}
-
-export function checkMayChange(task: Task, personId: string): void {
-  if (personId !== 'owner' && personId !== task.authorId)
-    throw new Refusal('Only the owner and whoever started a task can do that.', 'forbidden');
 }
 
 export const task: Handler = async ({ context, tx, session, args, place, author, authorId, media, album }) => {
@@ -75,11 +59,13 @@ export const cancel: Handler = async (invocation) => {
 };
 
 export const resume: Handler = async (invocation) => {
-  const { thread, args } = invocation;
-  // In a task's thread the id may be left out before an instruction.
-  const { task, rest } = thread && !/^[\da-f-]{4,}(\s|$)/i.test(args) ? { task: thread, rest: args } : await chosen(invocation);
+  const { tx, session, thread, args } = invocation;
+  // In a task's thread the id may be left out before an instruction, and that may well start with "2027" or "added".
+  const idPrefix = args.match(/^[\da-f-]{4,}(?=\s|$)/i)?.[0].toLowerCase();
+  const hasId = idPrefix && (await listTasks(tx.sql, { space: spaceOf(session.scope), idPrefix, limit: 1 })).length > 0;
+  const { task, rest } = thread && !hasId ? { task: thread, rest: args } : await chosen(invocation);
   checkMayChange(task, invocation.authorId);
-  return { reply: await resumeTask(invocation.tx, task, rest) };
+  return { reply: await resumeTask(tx, task, rest) };
 };
 
 export const taskLog: Handler = async (invocation) => {

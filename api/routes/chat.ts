@@ -27,6 +27,8 @@ const messageSchema = z
   })
   .refine(({ text, files }) => text.trim() || files.length > 0, { path: ['text'], error: 'write something' });
 
+export const dashboardKey = (sessionId: string, id: string): string => `dashboard:${sessionId}:${id}`;
+
 const attachmentAt = (path: string): Media => ({
   kind: /\.(ogg|oga|opus|mp3|m4a|wav)$/i.test(path) ? 'audio' : 'document',
   ref: path,
@@ -48,7 +50,7 @@ export const chatRoutes: Route[] = [
       const route = routed(edge, facts, await taskOfSession(edge.db, sessionId), false);
       await accept(edge, {
         ...route,
-        key: `dashboard:${sessionId}:${id}`,
+        key: dashboardKey(sessionId, id),
         session,
         text,
         media: files.map(attachmentAt),

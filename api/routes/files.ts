@@ -104,7 +104,12 @@ export const fileRoutes: Route[] = [
       setFileHeaders(response, path, query.download !== undefined);
       if (!isLarge) return void response.set('etag', tagOf(bytes)).end(bytes);
       const { absolute } = await workspace.locate(path, 'read');
-      await new Promise((resolve) => response.sendFile(absolute, { dotfiles: 'allow', cacheControl: false }, resolve));
+      await new Promise<void>((resolve, reject) =>
+        // Once it has begun, a failure is a download that was given up.
+        response.sendFile(absolute, { dotfiles: 'allow', cacheControl: false }, (error) =>
+          error && !response.headersSent ? reject(error) : resolve(),
+        ),
+      );
     },
   }),
   route({

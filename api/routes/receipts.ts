@@ -4,16 +4,16 @@ import { MAIN_SESSION } from '../../core/message.ts';
 import type { Receipt } from '../../core/views/chat.ts';
 import type { Sql } from '../../store/db.ts';
 import { closeRows, findInboxRow } from '../../store/inbox.ts';
-import { openSubagents } from '../../store/isolated.ts';
 import { replyTo } from '../../store/messages.ts';
-import { stopRun } from '../../store/run-control.ts';
 import { loadRun } from '../../store/runs.ts';
 import { lockSession } from '../../store/sessions.ts';
 import { found, idParam, type Route, route } from '../route.ts';
+import { dashboardKey } from './chat.ts';
+import { cancelRun } from './run-actions.ts';
 
 const query = z.object({ sessionId: z.string().max(300).default(MAIN_SESSION) });
 
-const rowOf = async (sql: Sql, sessionId: string, id: string) => found(await findInboxRow(sql, `dashboard:${sessionId}:${id}`), 'message');
+const rowOf = async (sql: Sql, sessionId: string, id: string) => found(await findInboxRow(sql, dashboardKey(sessionId, id)), 'message');
 
 export const receiptRoutes: Route[] = [
   route({
@@ -43,13 +43,10 @@ export const receiptRoutes: Route[] = [
     async handle({ db }, { params, query }) {
       await db.begin(async (sql) => {
         await lockSession(sql, query.sessionId);
-        const { id, runId, closedAt, sessionId } = await rowOf(sql, query.sessionId, params.id);
+        const { id, runId, closedAt } = await rowOf(sql, query.sessionId, params.id);
         if (closedAt) return;
         if (!runId) return closeRows(sql, [id]);
-        const ending = { status: 'cancelled', text: 'Stopped at your request.' } as const;
-        await stopRun(sql, await loadRun(sql, runId), ending);
-        for (const child of await openSubagents(sql, sessionId))
-          if (child.parentId === runId) await stopRun(sql, child, { ...ending, told: true });
+        await cancelRun(sql, await loadRun(sql, runId), 'Stopped at your request.');
       });
     },
   }),

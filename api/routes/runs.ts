@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { Refusal } from '../../core/errors.ts';
-import { cleanText } from '../../core/text.ts';
 import type { RunDetail, StepContent, StepView } from '../../core/views/runs.ts';
 import { findRunView, listRuns, type Run } from '../../store/runs.ts';
 import { findStep, listSteps } from '../../store/steps.ts';
@@ -48,7 +47,7 @@ export const runRoutes: Route[] = [
     method: 'get',
     path: '/runs/:id/steps/:key',
     summary: "A step's input and output",
-    params: idParam.extend({ key: z.string().max(300).transform(cleanText) }),
+    params: idParam.extend({ key: z.string().max(300) }),
     async handle(edge, { params }): Promise<StepContent> {
       const { run } = await loadRunView(edge, params.id);
       const { input, output } = found(await findStep(edge.db, run.id, params.key), 'step');

@@ -6,9 +6,8 @@ import { transact } from '../../store/db.ts';
 import { listDecisions } from '../../store/routing.ts';
 import { mainSession } from '../../store/session-for.ts';
 import { touchSession } from '../../store/sessions.ts';
-import { cancelTask, createTask, resumeTask, wakeTask } from '../../store/task-control.ts';
+import { cancelTask, createTask, resumeTask, traceOf, wakeTask } from '../../store/task-control.ts';
 import { listTasks, type Task, taskEvents, taskView } from '../../store/tasks.ts';
-import { traceOf } from '../commands/tasks.ts';
 import { type Edge, found, idParam, pageQuery, type Route, route } from '../route.ts';
 
 const text = z.string().trim().max(MAX_MESSAGE_CHARACTERS, `keep it to ${MAX_MESSAGE_CHARACTERS} characters, or put it in a file`);

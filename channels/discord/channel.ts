@@ -1,11 +1,11 @@
 // Discord as a channel. Only `listen` holds the gateway; the rest is REST, and works from any process.
 import { Routes } from 'discord.js';
-import { PassingFault } from '../../core/errors.ts';
+import { PassingFault, Refusal } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import type { Channel } from '../channel.ts';
+import { fetchFile } from '../network.ts';
 import { createApi, describeError, failSend, isRefusal, type Login } from './api.ts';
 import { addressOf, createChats } from './chats.ts';
-import { download } from './download.ts';
 import { registerCommands } from './interactions.ts';
 import { listen } from './listen.ts';
 import { platformId } from './normalise.ts';
@@ -19,6 +19,8 @@ export interface DiscordOptions extends Login {
   log: Log;
 }
 
+const MAX_DOWNLOAD_BYTES = 50 * 2 ** 20;
+
 export function discordChannel({ allowedUsers, listed, log, ...login }: DiscordOptions): Channel<string> {
   const [api, patientApi] = [createApi(login, 'reject'), createApi(login, 'wait')];
   const chats = createChats(api, allowedUsers);
@@ -29,7 +31,7 @@ export function discordChannel({ allowedUsers, listed, log, ...login }: DiscordO
     account: 'default',
     allowedUsers,
     maxFileBytes: 10 * 2 ** 20,
-    capabilities: { buttons: true, typingMs: 10_000, isRouted: true },
+    capabilities: { typingMs: 10_000, isRouted: true },
     directAddress: (userId) => addressOf(userId),
     isListed,
     isGroup: (chatId) =>
@@ -37,7 +39,9 @@ export function discordChannel({ allowedUsers, listed, log, ...login }: DiscordO
         ({ guildId }) => Boolean(guildId),
         (error) => (isRefusal(error) ? false : Promise.reject(new PassingFault(describeError(error)))),
       ),
-    download,
+    // A file's address is signed, so it needs no token, and lasts about a day.
+    download: ({ ref, size }, signal) =>
+      (size ?? 0) > MAX_DOWNLOAD_BYTES ? Promise.reject(new Refusal('it is over 50 MB', 'too_large')) : fetchFile('Discord', ref, signal),
     listen: (intake, signal) =>
       listen(login, { api: patientApi, chats: createChats(patientApi, allowedUsers), intake, allowedUsers, isListed, log, signal }),
     render({ text, file, buttons }) {

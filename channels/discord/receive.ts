@@ -75,7 +75,10 @@ export async function catchUp(receiver: Receiver, botId: string, guildIds: strin
   const all = await intake.cursors();
   const floor = all.find(({ address }) => address.chatId === botId)?.messageId ?? idAt(Date.now() - SLACK_MS);
   const cursors = new Map(all.map(({ address, messageId }) => [sessionKey(address), messageId]));
-  const startOf = (address: Address): string => [cursors.get(sessionKey(address)) ?? floor].find((id) => isAfter(id, floor)) ?? floor;
+  function startOf(address: Address): string {
+    const cursor = cursors.get(sessionKey(address));
+    return cursor && isAfter(cursor, floor) ? cursor : floor;
+  }
 
   const known = [...allowedUsers.map((id) => addressOf(id)), ...all.map(({ address }) => address).filter(({ chatId }) => chatId !== botId)];
   const unread = new Map(known.map((address) => [sessionKey(address), address]));

@@ -33,3 +33,8 @@ export function sendErrorOf(error: unknown): SendError {
   // A body that is not JSON is a gateway's error page.
   return new SendError(error.error instanceof SyntaxError || neverConnected(error.error) ? 'unsent' : 'unanswered', description);
 }
+
+/** For `.catch()`. */
+export function failSend(error: unknown): never {
+  throw sendErrorOf(error);
+}

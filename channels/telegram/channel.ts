@@ -6,7 +6,7 @@ import type { Log } from '../../core/log.ts';
 import { clip } from '../../core/text.ts';
 import { validate } from '../../core/validate.ts';
 import type { Channel, Intake, MenuItem } from '../channel.ts';
-import { createApi, describeError, grammySignal, sendErrorOf } from './api.ts';
+import { createApi, describeError, failSend, grammySignal } from './api.ts';
 import { download } from './download.ts';
 import { poll } from './poll.ts';
 import { renderForTelegram, type TelegramPart } from './render.ts';
@@ -57,7 +57,7 @@ export function telegramChannel({
     account,
     allowedUsers,
     maxFileBytes: 50 * 2 ** 20,
-    capabilities: { buttons: true, typingMs: 5000, isRouted: false },
+    capabilities: { typingMs: 5000, isRouted: false },
     directAddress: (chatId) => ({ channel: 'telegram', account, chatId }),
     isListed: (chatId) => groups?.().includes(chatId) ?? false,
     download: (media, signal) => download(api, `${apiRoot}/file/bot${token}`, media, signal),
@@ -76,10 +76,7 @@ export function telegramChannel({
     send: (address, part, sendOptions) => sendPart(sendOptions.file ? uploads : api, address, part, sendOptions),
     remove: (address, messageId) => removeMessage(api, address, messageId),
     paceMs: ({ chatId }) => (isGroup(chatId) ? 3000 : 1000),
-    typing: async (address) =>
-      void (await api
-        .sendChatAction(Number(address.chatId), 'typing', threadOf(address))
-        .catch((error) => Promise.reject(sendErrorOf(error)))),
+    typing: async (address) => void (await api.sendChatAction(Number(address.chatId), 'typing', threadOf(address)).catch(failSend)),
     drafter: (address) => (isGroup(address.chatId) ? undefined : (runId, markdown) => showDraft(api, address, runId, markdown)),
     acknowledge: async ({ chatId }, messageId) =>
       void (await api.setMessageReaction(Number(chatId), Number.parseInt(messageId.slice(3), 10), [{ type: 'emoji', emoji: '👀' }])),

@@ -2,7 +2,7 @@
 import { type Api, GrammyError, InputFile } from 'grammy/web';
 import type { Address, Button } from '../../core/message.ts';
 import type { SendOptions } from '../channel.ts';
-import { grammySignal, sendErrorOf } from './api.ts';
+import { failSend, grammySignal, sendErrorOf } from './api.ts';
 import { CAPTION_LIMIT, markRepeated, renderForTelegram, TEXT_LIMIT, type TelegramPart } from './render.ts';
 
 const PHOTO_BYTES = 10 * 2 ** 20;
@@ -18,10 +18,6 @@ const keyboardOf = (buttons: Button[] = []) =>
 
 const isBadRequest = (error: unknown, about = /./): boolean =>
   error instanceof GrammyError && error.error_code === 400 && !error.parameters.migrate_to_chat_id && about.test(error.description);
-
-function fail(error: unknown): never {
-  throw sendErrorOf(error);
-}
 
 /** For `.catch()`: tries something plainer when Telegram refuses the request itself. */
 const otherwise =
@@ -63,7 +59,7 @@ export function sendPart(
   const inItsPlace = (): Promise<string> =>
     asNew().catch((error) => Promise.reject(Object.assign(sendErrorOf(error), { isReplacedGone: true })));
   // An edit can be repeated without harm, so it needs no mark.
-  return (replace && !file ? orPlain(edit, part).catch(otherwise(inItsPlace)) : asNew()).catch(fail);
+  return (replace && !file ? orPlain(edit, part).catch(otherwise(inItsPlace)) : asNew()).catch(failSend);
 }
 
 /** Plain text, with the addresses of its links spelt out as far as they fit. */
@@ -80,7 +76,7 @@ export async function removeMessage(api: Api, { chatId }: Address, messageId: st
   await api
     .deleteMessage(Number(chatId), Number(messageId))
     .catch(otherwise(async () => true as const))
-    .catch(fail);
+    .catch(failSend);
 }
 
 /** Shows the end of what has been written so far, with a stop button. */
@@ -95,5 +91,5 @@ export async function showDraft(api: Api, address: Address, runId: string, markd
       { ...threadOf(address), entities, can_stop: true },
       grammySignal(AbortSignal.timeout(5000)),
     )
-    .catch(fail);
+    .catch(failSend);
 }

@@ -5,12 +5,10 @@ import { type Config, configSchema } from '../../core/config.ts';
 import { Refusal } from '../../core/errors.ts';
 import { maskSecrets, plural } from '../../core/text.ts';
 import type { Database } from '../../store/db.ts';
-import { readEnvironment } from '../../store/environment.ts';
 import { findHome, openHome, restoringMark, writeStarterConfig } from '../../store/home.ts';
 import { isEmptied, refill } from '../../store/memory/refill.ts';
 import { appliedMigrations, migrate } from '../../store/migrate.ts';
-import { hasDatabase, isRunning, withDatabase } from '../database.ts';
-import { createLog } from '../log.ts';
+import { hasDatabase, hostOf, isRunning, withDatabase } from '../database.ts';
 import { print } from '../terminal/printable.ts';
 import { agentsOf, importAgent, type SourceAgent } from './agents.ts';
 import { importBindings, importGroups, importPeople, PLATFORMS, rostersOf } from './channels.ts';
@@ -115,7 +113,7 @@ export async function importOpenClaw(
   if (existsSync(restoringMark(planned))) throw new Refusal(`A restore into ${planned.root} did not finish. Run "kira restore" again.`);
 
   const home = dryRun ? planned : await openHome(process.env.KIRA_HOME);
-  const host = { home, ...(await readEnvironment(home, process.env)), log: createLog('error', () => []) };
+  const host = await hostOf(home);
   const move: Move = {
     source,
     home,

@@ -7,7 +7,7 @@ import type { Database } from '../db.ts';
 import type { Home } from '../home.ts';
 import { packageVersion } from '../package.ts';
 import { entryOf, FORMAT, MANIFEST, type Manifest, writeArchive } from './archive.ts';
-import { homeEntries } from './home-files.ts';
+import { homeEntries, type Problems } from './home-files.ts';
 import { describeDatabase, dumpTable } from './tables.ts';
 
 export const backupName = (): string => `kira-${new Date().toISOString().replace(/[-:.]/g, '')}.tar.gz`;
@@ -21,8 +21,8 @@ async function removeAbandoned(folder: string): Promise<void> {
 }
 
 /** Without a home, only the database. Returns the files that it could not read. The archive appears whole or not at all. */
-export async function writeBackup(db: Database, home: Home | undefined, path: string): Promise<string[]> {
-  const problems = new Set<string>();
+export async function writeBackup(db: Database, home: Home | undefined, path: string): Promise<Problems> {
+  const problems: Problems = new Map();
   const partial = `${path}.partial`;
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   await rm(partial, { force: true });
@@ -42,7 +42,7 @@ export async function writeBackup(db: Database, home: Home | undefined, path: st
   } finally {
     await rm(partial, { force: true });
   }
-  return [...problems];
+  return problems;
 }
 
 /** Deletes all but the newest of the archives in a folder that Kira named itself. */

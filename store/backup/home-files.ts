@@ -15,9 +15,15 @@ const SETTINGS = ['.env', 'config.yaml', 'agents', 'scripts'];
 const ROOTS = [...SETTINGS, 'state/token', 'state/imported.json', 'state/shell-home', 'state/runtimes', 'state/mcp', 'workspace'];
 const CHUNK_BYTES = 2 ** 18;
 
+/** Why each path could not be read. */
+export type Problems = Map<string, string>;
+
+/** A whole part of the home, as opposed to one file in it. */
+export const isVital = (name: string): boolean => [...SETTINGS, 'workspace'].includes(name);
+
 const isUnder = (roots: string[], name: string): boolean => roots.some((root) => `${name}/`.startsWith(`${root}/`));
 
-export const isSetting = (name: string): boolean => isUnder(SETTINGS, name);
+const isSetting = (name: string): boolean => isUnder(SETTINGS, name);
 
 /** An archive comes from outside, so it may name nothing else. */
 export const isHomeEntry = ({ name, type }: Header): boolean =>
@@ -36,7 +42,7 @@ async function* bytesOf(file: FileHandle, size: number, onShrunk: () => void): A
   }
 }
 
-async function* walk(home: Home, name: string, problems: Set<string>): AsyncGenerator<Entry> {
+async function* walk(home: Home, name: string, problems: Problems): AsyncGenerator<Entry> {
   const path = join(home.root, name);
   const headerOf = ({ mode, mtime }: Stats): Entry['header'] => ({ name, mode: mode & 0o777, mtime });
   try {
@@ -55,20 +61,20 @@ async function* walk(home: Home, name: string, problems: Set<string>): AsyncGene
         const content = size <= CHUNK_BYTES ? await file.readFile() : undefined;
         yield {
           header: { ...headerOf(stats), size: content?.length ?? size },
-          content: content ? [content] : bytesOf(file, size, () => problems.add(`${name}: it was cut short while it was being read`)),
+          content: content ? [content] : bytesOf(file, size, () => problems.set(name, 'it was cut short while it was being read')),
         };
       } finally {
         await file.close();
       }
     }
   } catch (error) {
-    if (name.includes('\ufffd')) problems.add(`${name}: its name is not UTF-8`);
-    else if (codeOf(error) !== 'ENOENT') problems.add(`${name}: ${messageOf(error)}`);
+    if (name.includes('\ufffd')) problems.set(name, 'its name is not UTF-8');
+    else if (codeOf(error) !== 'ENOENT') problems.set(name, messageOf(error));
   }
 }
 
 /** What cannot be read is added to `problems`, and stops nothing else. */
-export async function* homeEntries(home: Home, problems: Set<string>): AsyncGenerator<Entry> {
+export async function* homeEntries(home: Home, problems: Problems): AsyncGenerator<Entry> {
   for (const root of ROOTS) yield* walk(home, root, problems);
 }
 

@@ -82,6 +82,7 @@ describe.runIf(isLinux)('under systemd', () => {
 
   test.each([
     ['a key that only the shell has', {}, { ANTHROPIC_API_KEY: 'made-up' }, /would not get ANTHROPIC_API_KEY from this shell/],
+    ['a second bot that only the shell has', {}, { TELEGRAM_BOT_TOKEN_WORK: '7:made-up' }, /would not get TELEGRAM_BOT_TOKEN_WORK/],
     ['a bad config.yaml', { 'kira/config.yaml': 'timezone: Lisbon' }, {}, /timezone is "Lisbon"/],
     [
       'a login without systemd',

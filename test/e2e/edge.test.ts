@@ -147,12 +147,21 @@ describe('events', () => {
   });
 });
 
-// Last, because the lock-out lasts five minutes.
-test('ten wrong tokens lock the login, even against a forged address, and leave those logged in alone', async () => {
+// Last, because the block lasts five minutes.
+test('ten wrong tokens, by whichever door and under forged addresses, block every door and leave those logged in alone', async () => {
+  await kira.stop();
+  await kira.start();
   const cookie = await cookieOf();
-  const statuses = [];
-  for (let guess = 0; guess < 11; guess += 1) statuses.push((await logIn('wrong', { 'x-forwarded-for': `10.0.0.${guess}` })).status);
-  expect(statuses).toEqual([...Array(10).fill(401), 429]);
-  expect((await logIn(kira.token)).status).toBe(429);
+  expect(await statusOf('/api/sessions', { cookie })).toBe(200);
+  const doors = [
+    async (token, headers) => (await logIn(token, headers)).status,
+    (token, headers) => statusOf('/api/sessions', { authorization: `Bearer ${token}`, ...headers }),
+    (token, headers) => statusOf('/metrics', { authorization: `Bearer ${token}`, ...headers }),
+    (token, headers) => statusOf('/hooks/any', { authorization: `Bearer ${token}`, ...headers }, 'POST'),
+    (token) => openSocket({ auth: { token } }).catch(({ data }) => ({ unauthorized: 401, rate_limited: 429 })[data.code]),
+  ];
+  for (let guess = 0; guess < 10; guess += 1)
+    expect(await doors[guess % doors.length](`wrong-${guess}`, { 'x-forwarded-for': `127.0.1.${guess}` })).toBe(401);
+  for (const door of doors) expect(await door(kira.token)).toBe(429);
   expect(await statusOf('/api/sessions', { cookie })).toBe(200);
 });

@@ -1,4 +1,8 @@
-import { expect, test } from 'vitest';
+import { once } from 'node:events';
+import { truncateSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { expect, onTestFinished, test } from 'vitest';
+import { ROUTES } from '../../api/app.ts';
 import { useKira } from '../harness/use-kira.ts';
 
 const kira = useKira();
@@ -10,6 +14,55 @@ test('a body that is nested too deeply is refused, however deep', async () => {
     const response = await fetch(`${kira.url}/api/messages`, { method: 'POST', headers, body });
     expect([response.status, (await response.json()).error.message]).toEqual([400, expect.stringContaining('64 levels')]);
   }
+});
+
+test('no extreme value in a path, a query or a body makes a route fail', async () => {
+  const values = [
+    '0',
+    '-1',
+    '2147483648',
+    '8000000000000000',
+    '9007199254740991',
+    '1e400',
+    '\0',
+    '%_\\',
+    'main',
+    'x'.repeat(299),
+    'x'.repeat(5000),
+  ];
+  const failures = [];
+  for (const { method, path, query, body } of ROUTES.filter(
+    ({ path }) => path !== '/events' && path !== '/messages' && !path.endsWith('/consolidate'),
+  ))
+    for (const value of values) {
+      const at = (id) => path.replace(/[:*]\w+/g, encodeURIComponent(id));
+      const send = (url, json = undefined) => [url, json];
+      const requests = [
+        ...(at(value) === path ? [] : [send(at(value))]),
+        ...Object.keys(query?.shape ?? {}).map((key) => send(`${at('main')}?${new URLSearchParams({ q: 'x', [key]: value })}`)),
+        ...(body && path !== '/tasks' ? [send(at('1'), Object.fromEntries(Object.keys(body.shape ?? {}).map((key) => [key, value])))] : []),
+      ];
+      for (const [url, json] of requests)
+        if ((await kira.api(method.toUpperCase(), url, json)).status >= 500) failures.push(`${method} ${url.slice(0, 80)}`);
+    }
+  expect(failures).toEqual([]);
+});
+
+test('a range beyond the end of a large file is refused', async () => {
+  kira.write('large.bin', '');
+  truncateSync(kira.path('large.bin'), 51 * 2 ** 20);
+  const from = (start) => kira.api('GET', '/files/large.bin', undefined, { range: `bytes=${start}-${start + 1}` });
+  expect(await from(0)).toMatchObject({ status: 206, body: '\0\0' });
+  expect(await from(2 ** 30)).toMatchObject({ status: 400, body: { error: { message: expect.stringContaining('Range') } } });
+});
+
+test('a command that meets a fault says so, and does not hold up the messages behind it', async () => {
+  // Even root cannot open a socket as a file.
+  const unreadable = createServer().listen(kira.path('.agents/commands/x.md'));
+  onTestFinished(() => void unreadable.close());
+  await once(unreadable, 'listening');
+  expect((await kira.owner.ask('/help')).text).toContain("Kira's log has the cause");
+  expect((await kira.owner.ask('/usage')).text).toContain('Today');
 });
 
 test('a chat with a thousand messages waiting is told so, and other chats are not held up', async () => {

@@ -6,6 +6,7 @@ import {
   readdirSync,
   readFileSync,
   readlinkSync,
+  rmSync,
   statSync,
   symlinkSync,
   utimesSync,
@@ -147,6 +148,22 @@ test('--keep deletes only older backups, and a backup never goes over a file or 
   ]);
   expect((await kira.launch(['backup', newest]).exited).output).toContain('exists already');
   expect((await kira.launch(['backup', kira.path('b.tar.gz')]).exited).output).toContain('cannot go in the workspace');
+});
+
+test('a file that cannot be read is named and stops nothing, but without a setting no older backup is deleted', async () => {
+  const folder = folderWith({ 'kira-20200101T000000000Z.tar.gz': '' });
+  const backUpOne = () => kira.launch(['backup', folder, '--keep', '1']).exited;
+  // A link to itself is unreadable even for root.
+  const [script, settings] = ['scripts/loop.sh', 'config.yaml'].map((name) => join(kira.home, name));
+  symlinkSync(script, script);
+  expect(await backUpOne()).toMatchObject({ code: 0, output: expect.stringContaining('scripts/loop.sh: ELOOP') });
+  expect(readdirSync(folder)).toEqual([expect.not.stringContaining('kira-2020')]);
+  for (const path of [script, settings]) rmSync(path);
+  symlinkSync(settings, settings);
+  const outcome = await backUpOne();
+  kira.configure();
+  expect(outcome).toMatchObject({ code: 1, output: expect.stringMatching(/config.yaml: ELOOP.*no older backup was deleted/s) });
+  expect(readdirSync(folder)).toHaveLength(2);
 });
 
 test('a backup clears away what a killed one left, and not one that is being written', async () => {

@@ -1,5 +1,5 @@
 // A task's life and limits, and the smart router, mostly from the dashboard, where nothing waits for a platform's pace.
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { cast, spawn } from '../harness/cast.ts';
 import { MENTION } from '../harness/discord.ts';
 import { needing, tasksOf } from '../harness/tasks.ts';
@@ -48,8 +48,25 @@ describe('a task', () => {
     expect((await kira.post(`/tasks/${two.id}/cancel`)).status).toBe(409);
 
     kira.model.reset();
-    await kira.say('/resume only the tall ones', two.sessionId);
-    expect(await tasks.ended(two, 1)).toMatchObject({ status: 'completed', text: 'Heard: only the tall ones' });
+    await kira.say('/resume 20271 is the postcode', two.sessionId);
+    expect(await tasks.ended(two, 1)).toMatchObject({ status: 'completed', text: 'Heard: 20271 is the postcode' });
+    await kira.say(`/resume ${one.id.slice(0, 6)} only the tall ones`, two.sessionId);
+    expect(await tasks.ended(one, 1)).toMatchObject({ status: 'completed', text: 'Heard: only the tall ones' });
+  });
+
+  test('is neither started nor resumed while 20 are running', async () => {
+    const [one, two] = [await tasks.start('Sow the leeks'), await tasks.start('Sow the kale')];
+    await Promise.all([tasks.ended(one), tasks.ended(two)]);
+    await kira.sql`
+      with added as (insert into sessions (id, title, shared) select 'task:filler' || n, 'Filler', false from generate_series(1, 19) as n returning id)
+      insert into tasks (id, session_id, space, title, runtime, origin_session_id, progress, status)
+      select gen_random_uuid(), added.id, space, 'Filler', runtime, origin_session_id, progress, 'running' from added, tasks where tasks.id = ${one.id}`;
+    onTestFinished(() => kira.sql`delete from tasks where title = 'Filler'`);
+    kira.model.turn = () => held();
+    expect((await kira.post(`/tasks/${one.id}/resume`)).status).toBe(202);
+    expect((await kira.post(`/tasks/${two.id}/resume`)).status).toBe(429);
+    for (const command of [`/resume ${two.id}`, '/task One more']) expect(await answer(command)).toMatch(/20 tasks are running/);
+    await kira.post(`/tasks/${one.id}/cancel`);
   });
 
   test('whose first request the model declined still knows that request when it is resumed', async () => {

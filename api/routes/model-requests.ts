@@ -1,0 +1,82 @@
+// The exact request of a model call, rebuilt from what is stored.
+import { z } from 'zod';
+import { modelOf } from '../../core/agent.ts';
+import { anthropicBody } from '../../core/anthropic-body.ts';
+import { Refusal } from '../../core/errors.ts';
+import { estimateTokens, sizeOf } from '../../core/memory/compaction.ts';
+import { openaiBody } from '../../core/openai/body.ts';
+import type { Dialect } from '../../core/openai/dialect.ts';
+import { type RequestRefs, requestOf } from '../../core/request.ts';
+import { inputOf, type ModelRequest } from '../../core/transcript.ts';
+import type { RequestView } from '../../core/views/runs.ts';
+import { loadBlobs } from '../../store/blobs.ts';
+import type { Run } from '../../store/runs.ts';
+import { findStep, type Step } from '../../store/steps.ts';
+import { loadEntries, loadPrompt } from '../../store/transcript.ts';
+import { type Edge, found, idParam, type Route, route } from '../route.ts';
+import { loadRunView } from './runs.ts';
+
+type Sent = { request: ModelRequest; dialect?: Dialect };
+type Rebuilt = Pick<RequestView, 'sections'> & Sent;
+
+/** A side call keeps its request whole. A turn's call keeps references to rows that never change. */
+async function rebuild({ db }: Edge, { id }: Run, step: Step): Promise<Rebuilt> {
+  // The summary names the route that answered. Without one, the model and so the request are unknown.
+  if (step.kind !== 'model' || !step.summary) throw new Refusal('Only a model call that was answered has a request to show.', 'not_found');
+  const input = found(step.input as RequestRefs | Sent | null, 'request');
+  if ('request' in input) {
+    const { request, dialect } = input;
+    return {
+      request,
+      dialect,
+      sections: [
+        { name: 'instructions', tokens: estimateTokens(request.system) },
+        { name: 'messages', tokens: estimateTokens(JSON.stringify(request.messages)) },
+      ],
+    };
+  }
+  const [prompt, entries] = await Promise.all([loadPrompt(db, input.promptId), loadEntries(db, input.window, id, input.until)]);
+  const blobs = await loadBlobs(
+    db,
+    entries.flatMap(({ blocks }) => blocks.flatMap((block) => (block.type === 'media' ? [block.id] : []))),
+  );
+  const sections = [
+    { name: 'tools', tokens: estimateTokens(JSON.stringify(prompt.tools)) },
+    ...prompt.sections.map(({ name, text }) => ({ name, tokens: estimateTokens(text) })),
+    { name: 'earlier messages', tokens: sizeOf(entries.filter(({ runId }) => runId !== id)) },
+    { name: 'this turn', tokens: sizeOf(entries.filter(({ runId }) => runId === id)) },
+  ];
+  return { request: { ...requestOf(prompt, entries, input), blobs }, dialect: input.dialect, sections };
+}
+
+/** The API counts only the whole, so the estimates are scaled to add up to that. */
+function scaled(estimates: RequestView['sections'], total: number | null): RequestView['sections'] {
+  const scale = total === null ? 1 : total / estimates.reduce((sum, { tokens }) => sum + tokens, 0);
+  let reached = 0;
+  return estimates
+    .filter(({ tokens }) => tokens > 0)
+    .map(({ name, tokens }) => {
+      const before = Math.round(reached);
+      reached += tokens * scale;
+      return { name, tokens: Math.round(reached) - before };
+    });
+}
+
+export const modelRequestRoutes: Route[] = [
+  route({
+    method: 'get',
+    path: '/runs/:id/steps/:key/request',
+    summary: 'The exact request of a model call, with its tokens by section',
+    params: idParam.extend({ key: z.string().max(300) }),
+    async handle(edge, { params }): Promise<RequestView> {
+      const { run } = await loadRunView(edge, params.id);
+      const step = found(await findStep(edge.db, run.id, params.key), 'step');
+      const { request, dialect, sections } = await rebuild(edge, run, step);
+      return {
+        body: dialect ? openaiBody(step.summary, request, dialect) : { ...anthropicBody(modelOf(step.summary), request), stream: true },
+        sections: scaled(sections, step.tokens && inputOf(step.tokens)),
+        tokens: step.tokens,
+      };
+    },
+  }),
+];
