@@ -3,12 +3,14 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { agentSchema, MAIN_AGENT, routeSchema } from '../../core/agent.ts';
 import { createIfMissing } from '../../store/files.ts';
-import { importWorkspace } from './files.ts';
 import { isWanted, leaveOut, type Move, record } from './move.ts';
 import type { Places } from './places.ts';
 import { openSettingsFile } from './settings.ts';
 import { locate, readText, type Source } from './source.ts';
 import { at, type Fields, listOf, mapOf, textOf, textsOf } from './values.ts';
+import { importWorkspace } from './workspace.ts';
+
+const VENDORS = ['anthropic', 'openai', 'openrouter', 'ollama'];
 
 export interface SourceAgent {
   /** OpenClaw's id, which names its folders. */
@@ -69,8 +71,6 @@ function routesOf(move: Move, { id, entry }: SourceAgent): string[] {
     return isKnown ? route : [];
   });
 }
-
-const VENDORS = ['anthropic', 'openai', 'openrouter', 'ollama'];
 
 /** Resolves to its routes in Kira. */
 export async function importAgent(move: Move, agent: SourceAgent, places: Places, checklist: string | undefined): Promise<string[]> {

@@ -1,12 +1,10 @@
-// Bots, the people who may write to them, their groups, and the bindings of chats to agents.
-import { join } from 'node:path';
+// Bots, their groups, and the bindings of chats to agents.
 import type { Config } from '../../core/config.ts';
-import { addPerson, ownerOf, roleOf } from '../../store/people.ts';
 import type { SourceAgent } from './agents.ts';
-import { attempt, isWanted, leaveOut, type Move, record } from './move.ts';
+import { leaveOut, type Move } from './move.ts';
 import type { SettingsFile } from './settings.ts';
-import { entriesOf, readJson, type Source } from './source.ts';
-import { at, type Fields, listOf, mapOf, textOf, textsOf } from './values.ts';
+import type { Source } from './source.ts';
+import { at, type Fields, listOf, mapOf, otherKeys, textOf } from './values.ts';
 
 export const PLATFORMS = ['telegram', 'discord'];
 
@@ -36,67 +34,6 @@ export function accountName(source: Source, channel: string, id: string | undefi
 export const bareId = (entry: string): string =>
   entry.replace(/^((tg|telegram|discord|user|channel|group):)+/i, '').replace(/^<@!?(\d+)>$/, '$1');
 
-/** Everyone who could write to OpenClaw directly, by channel and in order. `*` is anyone. */
-export async function rostersOf(move: Move, pairedRows: Fields[]): Promise<Map<string, string[]>> {
-  const { source } = move;
-  const rosters = new Map<string, string[]>();
-  const add = (channel: string, entries: string[]): unknown =>
-    rosters.set(channel, [...new Set([...(rosters.get(channel) ?? []), ...entries.map(bareId)])]);
-  for (const channel of new Set([...PLATFORMS, ...Object.keys(mapOf(source.config.channels))]))
-    for (const [, account] of accountsOf(source, channel)) {
-      const isOpen = (account.dmPolicy ?? at(account, 'dm', 'policy')) === 'open';
-      add(channel, [...textsOf(account.allowFrom ?? at(account, 'dm', 'allowFrom')), ...(isOpen ? ['*'] : [])]);
-    }
-  for (const { name } of entriesOf(join(source.root, 'credentials'))) {
-    const channel = name.match(/^([a-z]+)-(.+-)?allowFrom\.json$/)?.[1];
-    if (channel)
-      await attempt(move, `credentials/${name}`, () =>
-        add(channel, textsOf(at(readJson(join(source.root, 'credentials', name)), 'allowFrom'))),
-      );
-  }
-  for (const row of pairedRows) add(String(row.channel_key), textsOf([row.entry]));
-  return rosters;
-}
-
-/** Resolves to the channel's owner in Kira. One that Kira has already stays. */
-export async function importPeople(move: Move, channel: string, roster: string[], chosen: string | undefined): Promise<string | undefined> {
-  const { db, ledger, source, report } = move;
-  const variable = `${channel.toUpperCase()}_ALLOWED_USERS`;
-  const bridge = { name: channel, allowedUsers: textsOf(move.variables[variable]?.match(/\d+/g)) };
-  const ids = roster.filter((id) => /^\d+$/.test(id));
-  const named = (id: string): string => `${channel} user ${id}`;
-  leaveOut(
-    move,
-    roster.filter((id) => !ids.includes(id)).map(named),
-    'Kira lets people in by numeric id; they can write to the bot for a pairing code',
-  );
-  const declared = textsOf(at(source.config, 'commands', 'ownerAllowFrom')).find((entry) =>
-    entry.startsWith(`${channel}:`) ? /^\d+$/.test(bareId(entry)) : ids.includes(entry),
-  );
-  const kiras = db ? await ownerOf(db, bridge) : (bridge.allowedUsers[0] ?? ledger[`owner:${channel}`]);
-  const owner = kiras ?? chosen ?? (declared ? bareId(declared) : ids[0]);
-  if (chosen && chosen !== owner)
-    leaveOut(move, `--owner ${channel}:${chosen}`, `Kira's owner there is ${owner}. To change that, put the new one first in ${variable}`);
-  if (!kiras && !chosen && !declared && ids.length > 1)
-    report.next.add(
-      `Check that ${named(owner ?? '')} is you: the first allowed user becomes the owner, with your memory and shell. ${move.isDry ? `If not, add --owner ${channel}:<id>.` : `If not, set ${variable} to your id and import again.`}`,
-    );
-
-  const isClosed = accountsOf(source, channel).every(([, account]) => (account.dmPolicy ?? at(account, 'dm', 'policy')) === 'disabled');
-  if (isClosed) leaveOut(move, ids.filter((id) => id !== owner).map(named), 'Direct chats are switched off in OpenClaw');
-  for (const id of new Set([...(owner && (!kiras || ids.includes(owner)) ? [owner] : []), ...(isClosed ? [] : ids)])) {
-    const key = `person:${channel}:${id}`;
-    const isPresent = db ? Boolean(await roleOf(db, bridge, id)) : bridge.allowedUsers.includes(id) || key in ledger;
-    const role = id === owner ? 'owner' : 'guest';
-    const isNewRole = id === owner ? !kiras : id === ledger[`owner:${channel}`] && !isPresent;
-    if (!isNewRole && !isWanted(move, key, named(id), isPresent)) continue;
-    if (db && !move.isDry) await addPerson(db, channel, id, role);
-    record(move, key, `${named(id)}, as ${role === 'owner' ? 'the owner' : 'a guest'}`);
-  }
-  if (owner) ledger[`owner:${channel}`] = owner;
-  return owner;
-}
-
 export async function importGroups(move: Move, config: SettingsFile<Config>): Promise<void> {
   const lists = { telegram: ['telegram', 'groups'], discord: ['discord', 'channels'] };
   // With no list, Kira answers in every Discord channel, and an import must not narrow that for one that is in use.
@@ -116,7 +53,11 @@ export async function importGroups(move: Move, config: SettingsFile<Config>): Pr
           if (channel === 'telegram' || !(isWhole || isDiscordOpen)) await config.append(key, id, what);
           if (at(group, 'requireMention') === false)
             await config.append(['routing', 'auto_reply_channels'], `${channel}:${id}`, `Answering without a mention in ${what}`);
-          const own = ['systemPrompt', 'allowFrom', 'users', 'skills', 'tools'].filter((name) => at(group, name));
+          const topics = Object.entries(mapOf(at(group, 'topics')));
+          const own = [
+            ...otherKeys(group, ['enabled', 'allow', 'requireMention', 'topics'], ''),
+            ...topics.flatMap(([topic, settings]) => otherKeys(settings, ['agentId'], `topics.${topic}.`)),
+          ];
           leaveOut(
             move,
             own.map((name) => `${name} of ${what}`),

@@ -1,7 +1,7 @@
 // Reads OpenClaw's jobs, and puts a schedule, an output and a command in Kira's terms.
 import { join } from 'node:path';
 import { Refusal } from '../../core/errors.ts';
-
+import { DAY, HOUR, MINUTE, SECOND } from '../../core/time.ts';
 import { attempt, type Move } from './move.ts';
 import { type Chat, chatOfKey, type Places } from './places.ts';
 import { readJson } from './source.ts';
@@ -69,7 +69,7 @@ export function scheduleOf({ schedule }: Fields): string | undefined {
 }
 
 function durationOf(ms: number): string {
-  const [unit, size] = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000 }).find(([, length]) => ms % length === 0) ?? ['s', 1000];
+  const [unit, size] = Object.entries({ d: DAY, h: HOUR, m: MINUTE }).find(([, length]) => ms % length === 0) ?? ['s', SECOND];
   return `${Math.round(ms / size)}${unit}`;
 }
 

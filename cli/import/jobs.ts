@@ -16,12 +16,28 @@ import { attempt, leaveOut, type Move, record } from './move.ts';
 import { chatOfKey, type Places } from './places.ts';
 import { at, type Fields, mapOf, otherKeys, textOf } from './values.ts';
 
+const CARRIED_OVER = [
+  'kind',
+  'message',
+  'text',
+  'argv',
+  'command',
+  'cwd',
+  'input',
+  'script',
+  'deliver',
+  'channel',
+  'to',
+  'provider',
+  'lightContext',
+];
+
 const isBuiltIn = (job: Fields): boolean =>
   at(job.payload, 'kind') === 'heartbeat' ||
   /^(heartbeat|memory-core|skill-collection-review):/.test(textOf(job.declarationKey) ?? '') ||
   String(job.description).includes('[managed-by=');
 
-interface Setting {
+interface Bearings {
   agents: SourceAgent[];
   places: Places;
   /** Kira's own, which a job without a zone follows. */
@@ -29,7 +45,7 @@ interface Setting {
 }
 
 /** The code in a job, by file name under scripts/, and what is to be done before the job is resumed. */
-function codeOf(
+function scriptsOf(
   job: Fields,
   name: string,
   schedule: string | undefined,
@@ -51,7 +67,7 @@ function codeOf(
   return { files, task, warning: warnings.join('; ') || undefined };
 }
 
-async function importJob(move: Move, job: Fields, name: string, { agents, places, zone }: Setting): Promise<void> {
+async function importJob(move: Move, job: Fields, name: string, { agents, places, zone }: Bearings): Promise<void> {
   const { db, report } = move;
   const payload = mapOf(job.payload);
   const from = textOf(job.agentId)?.toLowerCase();
@@ -63,7 +79,7 @@ async function importJob(move: Move, job: Fields, name: string, { agents, places
   if (typeof scope === 'string') throw new Refusal(scope);
 
   const [timing, output] = [scheduleOf(job), outputOf(job, places)];
-  const code = codeOf(job, name, timing);
+  const code = scriptsOf(job, name, timing);
   const text = textOf(payload.message ?? payload.text ?? job.message ?? job.text) ?? '';
   const wanted = {
     name,
@@ -113,30 +129,15 @@ async function importJob(move: Move, job: Fields, name: string, { agents, places
     report.next.add(`A job with no time zone ran in that of OpenClaw's host. It now follows Kira's, which is ${zone}.`);
   if (enabled) report.next.add('While both OpenClaw and Kira run, each job fires in both.');
   if (!output) leaveOut(move, `The destination of the job "${name}"`, 'Kira cannot send there, so the output goes to the dashboard');
-  const known = [
-    'kind',
-    'message',
-    'text',
-    'argv',
-    'command',
-    'cwd',
-    'input',
-    'script',
-    'deliver',
-    'channel',
-    'to',
-    'provider',
-    'lightContext',
-  ];
   const hasAllTools = String(payload.toolsAllow) === '*';
   leaveOut(
     move,
-    otherKeys(payload, hasAllTools ? [...known, 'toolsAllow'] : known, '').map((key) => `${key} of the job "${name}"`),
+    otherKeys(payload, hasAllTools ? [...CARRIED_OVER, 'toolsAllow'] : CARRIED_OVER, '').map((key) => `${key} of the job "${name}"`),
     "A job in Kira has its agent's model, tools and variables",
   );
 }
 
-export async function importJobs(move: Move, jobs: Fields[], setting: Setting): Promise<void> {
+export async function importJobs(move: Move, jobs: Fields[], bearings: Bearings): Promise<void> {
   const names = new Set<string>();
   for (const job of jobs) {
     const base = clip(oneLine(textOf(job.name) ?? `Job ${job.id}`), 74);
@@ -149,7 +150,7 @@ export async function importJobs(move: Move, jobs: Fields[], setting: Setting): 
     else if (isBuiltIn(job)) leaveOut(move, what, "It is OpenClaw's own upkeep. Kira has its own heartbeat and consolidation");
     else
       await attempt(move, what, () =>
-        importJob(move, job, name, setting).catch((error) => {
+        importJob(move, job, name, bearings).catch((error) => {
           if (!(error instanceof Refusal)) throw error;
           leaveOut(move, what, error.message);
         }),

@@ -1,23 +1,10 @@
-// The few general settings that carry over, and a list of all that does not.
+// Lists the settings and files that no other part of the import has read.
 import { MAIN_AGENT } from '../../core/agent.ts';
-import type { Config } from '../../core/config.ts';
 import { defaultsOf, type SourceAgent } from './agents.ts';
 import { channelOf, PLATFORMS } from './channels.ts';
 import { leaveOut, type Move } from './move.ts';
-import type { SettingsFile } from './settings.ts';
 import { entriesOf, isWithin } from './source.ts';
-import { at, mapOf, otherKeys, textOf } from './values.ts';
-
-export async function importGeneral({ source }: Move, config: SettingsFile<Config>, agents: SourceAgent[]): Promise<void> {
-  const defaults = defaultsOf(source);
-  const { every, activeHours } = { ...mapOf(defaults.heartbeat), ...mapOf(agents.find(({ id }) => id === MAIN_AGENT)?.entry.heartbeat) };
-  const [zone, interval, start, end] = [defaults.userTimezone, every, at(activeHours, 'start'), at(activeHours, 'end')].map(textOf);
-  if (zone) await config.set(['timezone'], zone);
-  if (interval && Number.parseFloat(interval) === 0) await config.set(['heartbeat', 'enabled'], false);
-  else if (interval) await config.set(['heartbeat', 'every'], interval.replace(/^\d+$/, '$&m'));
-  const isAllDay = start?.replace('24:', '00:') === end?.replace('24:', '00:');
-  if (start && end && !isAllDay) await config.set(['heartbeat', 'quiet_hours'], { start: end, end: start });
-}
+import { at, mapOf, otherKeys } from './values.ts';
 
 const SECTIONS = ['$schema', 'meta', 'wizard', 'agent', 'agents', 'identity', 'bindings', 'channels', 'mcp', 'env', 'skills', ...PLATFORMS];
 const CHANNEL = [
@@ -34,7 +21,18 @@ const CHANNEL = [
   'guilds',
   'groupPolicy',
 ];
+const HEARTBEAT = ['every', 'activeHours'];
 const AGENT = ['id', 'default', 'name', 'description', 'identity', 'workspace', 'agentDir', 'model', 'models', 'userTimezone'];
+
+function channelLeftovers(settings: unknown, prefix: string): string[] {
+  const under = (key: string): [unknown, string][] =>
+    Object.entries(mapOf(at(settings, key))).map(([id, own]) => [own, `${prefix}${key}.${id}.`]);
+  return [
+    ...otherKeys(settings, CHANNEL, prefix),
+    ...under('guilds').flatMap(([guild, path]) => otherKeys(guild, ['channels'], path)),
+    ...under('accounts').flatMap(([account, path]) => channelLeftovers(account, path)),
+  ];
+}
 
 export function listLeftovers(move: Move, agents: SourceAgent[]): void {
   const { source } = move;
@@ -42,9 +40,14 @@ export function listLeftovers(move: Move, agents: SourceAgent[]): void {
   const settings = [
     ...otherKeys(config, SECTIONS, ''),
     ...otherKeys(defaultsOf(source), [...AGENT, 'heartbeat'], 'agents.defaults.'),
-    ...otherKeys(defaultsOf(source).heartbeat, ['every', 'activeHours'], 'agents.defaults.heartbeat.'),
+    ...otherKeys(defaultsOf(source).heartbeat, HEARTBEAT, 'agents.defaults.heartbeat.'),
+    ...agents.flatMap(({ id, from, entry }) =>
+      id === MAIN_AGENT ? otherKeys(entry.heartbeat, HEARTBEAT, `agents.${from}.heartbeat.`) : [],
+    ),
     ...agents.flatMap(({ id, from, entry }) => otherKeys(entry, id === MAIN_AGENT ? [...AGENT, 'heartbeat'] : AGENT, `agents.${from}.`)),
-    ...PLATFORMS.flatMap((channel) => otherKeys(channelOf(source, channel), CHANNEL, `channels.${channel}.`)),
+    ...PLATFORMS.flatMap((channel) => channelLeftovers(channelOf(source, channel), `channels.${channel}.`)),
+    ...otherKeys(config.mcp, ['servers'], 'mcp.'),
+    ...otherKeys(config.skills, ['entries', 'load'], 'skills.'),
     ...Object.entries(mapOf(at(config, 'skills', 'entries'))).flatMap(([name, entry]) =>
       otherKeys(entry, ['enabled'], `skills.entries.${name}.`),
     ),

@@ -1,6 +1,6 @@
 // What the parts of an import share: where from, where to, what was brought before, and the account of it all.
 import { renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { z } from 'zod';
 import { codeOf, messageOf, Refusal } from '../../core/errors.ts';
 import { clip, oneLine } from '../../core/text.ts';
@@ -8,7 +8,7 @@ import { type Database, isOutage } from '../../store/db.ts';
 import type { Variables } from '../../store/environment.ts';
 
 import type { Home } from '../../store/home.ts';
-import { readText, type Source } from './source.ts';
+import { isWithin, readText, type Source } from './source.ts';
 import { jsonOf } from './values.ts';
 
 export interface Report {
@@ -49,6 +49,9 @@ export function saveLedger({ home, ledger }: Move): void {
 }
 
 export const REMOVED = 'It was imported before, and has since been removed from Kira';
+export const NOT_ASKED = 'Secrets are copied only with --secrets';
+
+export const shown = ({ source }: Move, path: string): string => (isWithin(source.root, path) ? relative(source.root, path) : path);
 
 export function leaveOut({ report }: Move, what: string | string[], why: string): void {
   const known = report.leftOut.get(why) ?? [];

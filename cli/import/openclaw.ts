@@ -11,14 +11,16 @@ import { appliedMigrations, migrate } from '../../store/migrate.ts';
 import { hasDatabase, hostOf, isRunning, withDatabase } from '../database.ts';
 import { print } from '../terminal/printable.ts';
 import { agentsOf, importAgent, type SourceAgent } from './agents.ts';
-import { importBindings, importGroups, importPeople, PLATFORMS, rostersOf } from './channels.ts';
+import { importBindings, importGroups, PLATFORMS } from './channels.ts';
 import { readJobs } from './cron.ts';
+import { importGeneral } from './general.ts';
 import { importJobs } from './jobs.ts';
-import { importGeneral, listLeftovers } from './leftovers.ts';
+import { listLeftovers } from './leftovers.ts';
 import { importServers } from './mcp.ts';
 import { attempt, type Move, readLedger, reportText, saveLedger } from './move.ts';
+import { importPeople, rostersOf } from './people.ts';
 import { placesOf } from './places.ts';
-import { findSecrets, importSecrets, keyVariableOf, secretsIn } from './secrets.ts';
+import { asSecrets, findSecrets, importSecrets, keyVariableOf, secretsIn } from './secrets.ts';
 import { filedTranscripts, storedTranscripts } from './sessions.ts';
 import { openSettingsFile, type SettingsFile } from './settings.ts';
 import { importSkills } from './skills.ts';
@@ -41,7 +43,7 @@ async function bring(move: Move, agents: SourceAgent[], config: SettingsFile<Con
   const [jobRows = [], scratch = [], paired = []] =
     (await attempt(move, 'state/openclaw.sqlite', () => readTables(join(source.root, 'state/openclaw.sqlite'), ...tables))) ?? [];
   const [jobs, rosters, found] = [await readJobs(move, jobRows), await rostersOf(move, paired), await findSecrets(move, agents)];
-  move.secrets.push(...secretsIn([...found.values()].map((token) => ({ token }))));
+  move.secrets.push(...asSecrets([...found.values()]));
 
   await importGeneral(move, config, agents);
   await importServers(move, config, found);
@@ -83,7 +85,7 @@ async function bring(move: Move, agents: SourceAgent[], config: SettingsFile<Con
   await importBindings(move, config, agents);
   await importJobs(move, jobs, { agents, places, zone });
   await importSecrets(move, found);
-  listLeftovers(move, agents);
+  await attempt(move, 'The list of what else is in the folder', () => listLeftovers(move, agents));
   for (const name of routes.flatMap((route) => keyVariableOf(route) ?? []))
     if (!move.variables[name]) report.next.add(`Set ${name} in ${move.home.env}: an agent's first model needs it.`);
 }

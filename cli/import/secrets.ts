@@ -7,8 +7,7 @@ import { validate } from '../../core/validate.ts';
 import { updateEnvFile } from '../../store/environment.ts';
 import type { SourceAgent } from './agents.ts';
 import { accountName, accountsOf, PLATFORMS } from './channels.ts';
-import { NOT_ASKED } from './files.ts';
-import { attempt, isWanted, leaveOut, type Move, record } from './move.ts';
+import { attempt, isWanted, leaveOut, type Move, NOT_ASKED, record } from './move.ts';
 import { locate, readText, type Source } from './source.ts';
 import { readTables } from './sqlite.ts';
 import { at, jsonOf, mapOf, textOf } from './values.ts';
@@ -36,6 +35,8 @@ export function secretsIn(value: unknown, name = ''): string[] {
   return secret.length >= SHORTEST_SECRET && !/^[/~]|\$\{/.test(secret) ? [secret] : [];
 }
 
+export const asSecrets = (values: unknown[]): string[] => values.flatMap((value) => secretsIn(value, 'token'));
+
 /** What the config refers to without holding it. */
 const ELSEWHERE = Symbol('elsewhere');
 export type Found = Map<string, string | typeof ELSEWHERE>;
@@ -60,8 +61,9 @@ export async function findSecrets(move: Move, agents: SourceAgent[]): Promise<Fo
     }
   // A key for another address than the vendor's must not be sent to the vendor.
   const isProxied = (vendor: string): boolean => {
-    const url = at(config, 'models', 'providers', vendor, 'baseUrl');
-    return url !== undefined && !/^https:\/\/(api\.anthropic\.com|api\.openai\.com|openrouter\.ai)(\/|$)/.test(String(url));
+    const written = at(config, 'models', 'providers', vendor, 'baseUrl') ?? variables[`${vendor.toUpperCase()}_BASE_URL`];
+    const url = secretValue(source, written) ?? '';
+    return written !== undefined && !/^https:\/\/(api\.anthropic\.com|api\.openai\.com|openrouter\.ai)(\/|$)/.test(url);
   };
   function offerKey(vendor: string, written: unknown): void {
     const name = keyVariableOf(vendor);
@@ -82,7 +84,7 @@ export async function findSecrets(move: Move, agents: SourceAgent[]): Promise<Fo
       const [rows = []] = readTables(join(folder, 'openclaw-agent.sqlite'), 'auth_profile_store');
       for (const store of [...rows.flatMap((row) => Object.values(row).map(jsonOf)), jsonOf(readText(join(folder, 'auth-profiles.json')))])
         for (const [id, profile] of Object.entries(mapOf(at(store, 'profiles')))) {
-          move.secrets.push(...secretsIn(['key', 'token', 'access', 'refresh'].map((field) => ({ token: at(profile, field) }))));
+          move.secrets.push(...asSecrets(['key', 'token', 'access', 'refresh'].map((field) => at(profile, field))));
           if (at(profile, 'type') === 'api_key') offerKey(String(at(profile, 'provider')), at(profile, 'key') ?? at(profile, 'keyRef'));
           else leaveOut(move, `The login ${id}`, 'Kira uses API keys, and no subscription logins');
         }

@@ -5,8 +5,8 @@ import { basename, dirname, join } from 'node:path';
 import { parseFrontMatter } from '../../core/front-matter.ts';
 import { listSkills } from '../../store/skills.ts';
 import type { SourceAgent } from './agents.ts';
-import { filesIn, NOT_ASKED, placeFile, shown } from './files.ts';
-import { attempt, leaveOut, type Move, REMOVED } from './move.ts';
+import { filesIn, placeFile } from './files.ts';
+import { attempt, leaveOut, type Move, NOT_ASKED, REMOVED, shown } from './move.ts';
 import { entriesOf, locate, readBytes, readText } from './source.ts';
 import { at, textsOf } from './values.ts';
 
@@ -34,7 +34,8 @@ async function copySkill(move: Move, file: string, name: string, kirasPath: stri
   // SKILL.md goes first, since it is what marks the folder as imported.
   for (const path of new Set([basename(file), ...filesIn(move, folder)])) {
     const from = join(folder, path);
-    if (SECRET_FILE.test(basename(path)) && !move.withSecrets) leaveOut(move, shown(move, from), NOT_ASKED);
+    const isSecret = SECRET_FILE.test(basename(path));
+    if (isSecret && !move.withSecrets) leaveOut(move, shown(move, from), NOT_ASKED);
     else
       await attempt(move, shown(move, from), async () => {
         const placed = await placeFile(move, `workspace/${target}/${path}`, readBytes(from), {
@@ -42,6 +43,10 @@ async function copySkill(move: Move, file: string, name: string, kirasPath: stri
         });
         if (placed === 'taken') leaveOut(move, `workspace/${target}/${path}`, 'It has been changed in Kira, and that version stays');
         isChanged ||= placed === 'written';
+        if (isSecret && placed === 'written')
+          move.report.next.add(
+            `Guests and groups can read workspace/${target}/${path}. To keep it from them, move its keys to .env and exec.env.`,
+          );
       });
   }
   if (isChanged) move.report.imported.push(`Skill ${name}`);

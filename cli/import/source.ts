@@ -4,13 +4,15 @@ import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { parse as parseEnv } from 'dotenv';
 import JSON5 from 'json5';
+import { z } from 'zod';
 import { ignoreMissing, messageOf, Refusal } from '../../core/errors.ts';
 import { decodeText } from '../../core/text.ts';
+import { validate } from '../../core/validate.ts';
 import { at, type Fields, mapOf, textOf } from './values.ts';
 
 const NAMES = ['openclaw', 'clawdbot', 'moltbot'];
 const MAX_INCLUDE_DEPTH = 10;
-export const MAX_FILE_MB = 20;
+const MAX_FILE_MB = 20;
 
 export interface Source {
   root: string;
@@ -59,6 +61,15 @@ function merged(base: unknown, over: unknown): unknown {
   return { ...mapOf(base), ...Object.fromEntries(Object.entries(mapOf(over)).map(([key, value]) => [key, merged(at(base, key), value)])) };
 }
 
+/** For a file without which the import would go wrong. */
+function mustRead<T>(path: string, read: (path: string) => T): T {
+  try {
+    return read(path);
+  } catch (error) {
+    throw new Refusal(`${path} cannot be read: ${messageOf(error)}. Nothing was imported.`);
+  }
+}
+
 function readConfig(root: string, path: string, depth: number): unknown {
   function include(name: unknown): unknown {
     const file = locate(root, resolve(dirname(path), expand(String(name))));
@@ -74,13 +85,7 @@ function readConfig(root: string, path: string, depth: number): unknown {
     const rest = Object.entries(own).map(([key, child]) => [key, resolved(child)]);
     return [...[$include].flat().map(include), ...(rest.length > 0 ? [Object.fromEntries(rest)] : [])].reduce(merged, {});
   }
-  let data: unknown;
-  try {
-    data = readJson(path);
-  } catch (error) {
-    throw new Refusal(`${path} cannot be read: ${messageOf(error)}. Nothing was imported.`);
-  }
-  return resolved(data);
+  return resolved(validate(z.unknown(), mustRead(path, readJson), path));
 }
 
 export function openSource(folder: string | undefined): Source {
@@ -101,7 +106,7 @@ export function openSource(folder: string | undefined): Source {
     config,
     variables: {
       ...Object.fromEntries(inline.map(([name, value]) => [name, String(value)])),
-      ...parseEnv(readText(join(root, '.env')) ?? ''),
+      ...parseEnv(mustRead(join(root, '.env'), readText) ?? ''),
     },
   };
 }

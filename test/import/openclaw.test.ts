@@ -162,6 +162,7 @@ test('the file layout moves into a home that has never started, which then start
   });
   expect(statSync(join(kira.home, '.env')).mode & 0o777).toBe(0o600);
   expect(kira.read('skills/tides/.env')).toBe('TIDE_KEY=made-up-tide-key');
+  expect(again).toContain('Guests and groups can read workspace/skills/tides/.env');
 });
 
 describe('while Kira runs', () => {
@@ -244,6 +245,9 @@ test('a dry run makes no home, finds ~/.openclaw, and what cannot be imported at
     '.openclaw/openclaw.json': '{ channels: { telegram: { allowFrom: [1, 2] } } }',
     'broken/openclaw.json': '{ agents: ',
     'loop/openclaw.json': "{ $include: './openclaw.json' }",
+    'deep/openclaw.json': `{ a: ${'['.repeat(50_000)}${']'.repeat(50_000)} }`,
+    'venv/openclaw.json': '{}',
+    'venv/.env/bin/python': '',
   });
   const run = (args, env = {}) => launchKira(['import', 'openclaw', ...args], { ...baseEnv(), HOME, ...env }).exited;
   const before = snapshot(HOME);
@@ -255,10 +259,62 @@ test('a dry run makes no home, finds ~/.openclaw, and what cannot be imported at
     [[join(HOME, 'none')], {}, 'There is no OpenClaw installation'],
     [[join(HOME, 'broken')], {}, 'openclaw.json cannot be read'],
     [[join(HOME, 'loop')], {}, 'leads back to itself'],
+    [[join(HOME, 'deep')], {}, 'more than 64 levels'],
+    [[join(HOME, 'venv')], {}, '.env cannot be read: it is not a file'],
     [['--owner', '@me'], {}, '--owner takes'],
     [[], { KIRA_HOME: join(HOME, '.openclaw') }, "overlaps Kira's home"],
   ];
   for (const [args, env, cause] of refusals)
     expect(await run(args, env)).toMatchObject({ code: 1, output: expect.stringContaining(cause) });
   expect([snapshot(HOME), existsSync(join(HOME, 'kira'))]).toEqual([before, false]);
+});
+
+describe('the plan', () => {
+  const sourceWith = (config, files = {}) => folderWith({ 'openclaw.json': JSON.stringify(config), ...files });
+  const planOf = (source) =>
+    launchKira(['import', 'openclaw', source, '--dry-run', '--secrets'], { ...baseEnv(), HOME: folderWith() }).exited;
+
+  test('takes the owner that is declared, and asks for a check where the only numeric id may be a guest', async () => {
+    const declared = { channels: { telegram: { allowFrom: [1, 2] } }, commands: { ownerAllowFrom: ['tg:2'] } };
+    expect((await planOf(sourceWith(declared))).output).toContain('telegram user 2, as the owner');
+    const unclear = { channels: { telegram: { allowFrom: ['@me', 2] } } };
+    expect((await planOf(sourceWith(unclear))).output).toContain('Check that telegram user 2 is you');
+  });
+
+  test("leaves out a key that was for a proxy's address, wherever that is set", async () => {
+    const config = { models: { providers: { openai: { baseUrl: ['$', '{WHERE}'].join('') } } } };
+    const variables = [
+      'ANTHROPIC_API_KEY=made-up-proxy-key',
+      'ANTHROPIC_BASE_URL=http://127.0.0.1:1',
+      'OPENAI_API_KEY=made-up-own-key',
+      'WHERE=https://api.openai.com/v1',
+    ];
+    const { output } = await planOf(sourceWith(config, { '.env': variables.join('\n') }));
+    expect(output.match(/\w+(?=, into \.env)/g)).toEqual(['OPENAI_API_KEY']);
+    expect(leftOut(output)).toContain('The key for anthropic');
+  });
+
+  test('names each setting of a bot, a server, a group or a topic that it drops, and goes on past a folder that it cannot read', async () => {
+    const groups = { '-100': { ingest: true, topics: { 5: { systemPrompt: 'Be brief.' } } } };
+    const config = {
+      channels: { telegram: { accounts: { spare: { proxy: 'none', groups } } }, discord: { guilds: { 9: { users: ['3'] } } } },
+      agents: { entries: { main: { heartbeat: { prompt: 'Look.' } } } },
+      skills: { allowBundled: [] },
+    };
+    const source = sourceWith(config, { 'workspace/MEMORY.md': 'New.', 'workspace/memory.md': 'Old.' });
+    symlinkSync('credentials', join(source, 'credentials'));
+    const { code, output } = await planOf(source);
+    expect(code).toBe(1);
+    const dropped = [
+      'spare.proxy',
+      'ingest of',
+      'topics.5.systemPrompt',
+      'guilds.9.users',
+      'heartbeat.prompt',
+      'allowBundled',
+      'memory.md',
+      'ELOOP',
+    ];
+    for (const name of dropped) expect(leftOut(output)).toContain(name);
+  });
 });
