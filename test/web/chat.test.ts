@@ -109,6 +109,8 @@ test('the meter shows how full the context is, and goes when /new, chosen from t
   const page = await open();
   await write(page, 'Read it all');
   await page.getByText('25% of context').waitFor();
+  // Two files can give one command.
+  for (const name of ['next', 'Next']) kira.write(`.agents/commands/${name}.md`, 'What is next?');
   await composerOf(page).fill('/ne');
   await page.getByRole('list', { name: 'Commands' }).getByText('/new').waitFor();
   await page.keyboard.press('Tab');

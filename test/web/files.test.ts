@@ -194,9 +194,12 @@ describe('the view', () => {
     expect(kira.read('in/né.txt')).toBeUndefined();
   });
 
-  test('a new file opens in the editor, where keys are text and not shortcuts', async () => {
-    const page = await open('/files');
+  test('a new file needs a free name, and opens in the editor, where keys are text and not shortcuts', async () => {
+    const page = await open('/files', { expected: FAILED_REQUEST });
     await button(page, 'New file').click();
+    await page.getByLabel('Name').fill('SOUL.md');
+    await page.keyboard.press('Enter');
+    await page.getByText('There is a file of that name already').waitFor();
     await page.getByLabel('Name').fill('ideas/new.md');
     await page.keyboard.press('Enter');
     await page.getByRole('textbox', { name: 'ideas/new.md' }).pressSequentially('# A green idea');
@@ -266,4 +269,19 @@ test('a slow upload that ends later leaves the question about a newer one open',
   await page.getByText('slow.txt', { exact: true }).waitFor();
   await page.getByRole('button', { name: 'Replace', exact: true }).click();
   await until(() => kira.read('overlap/taken.txt') === 'new');
+});
+
+test.each(['/files', '/chat/main'])('at %s a dropped file is taken, and a dropped folder is refused with the reason', async (address) => {
+  const page = await open(address);
+  const browser = await page.context().newCDPSession(page);
+  async function drop(path) {
+    for (const type of ['dragEnter', 'dragOver', 'drop'])
+      await browser.send('Input.dispatchDragEvent', { type, x: 700, y: 300, data: { items: [], files: [path], dragOperationsMask: 1 } });
+  }
+  await page.locator('input[type=file]').waitFor({ state: 'attached' });
+  await drop(kira.path('memory'));
+  await page.getByText('A folder cannot be uploaded').waitFor();
+  writeFileSync(join(kira.home, 'dropped.txt'), 'Caught');
+  await drop(join(kira.home, 'dropped.txt'));
+  await page.getByRole('listitem').getByText('dropped.txt').waitFor();
 });

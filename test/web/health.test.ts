@@ -1,3 +1,4 @@
+// The Health view.
 import { expect, test } from 'vitest';
 import { jobsOf } from '../harness/jobs.ts';
 import { useKira } from '../harness/use-kira.ts';
@@ -16,7 +17,7 @@ test('the Health view shows each part, and an incident as it happens, with its e
   const { runId } = await jobs.run('broken');
   await page.getByText('A file cannot be read, written or run.').waitFor();
   expect(await page.getByRole('list', { name: 'Evidence' }).innerText()).toContain('<b>Permission denied</b>');
-  expect(await page.getByRole('link', { name: 'Open run' }).getAttribute('href')).toBe(`/runs/${runId}`);
+  expect(await page.getByRole('link', { name: 'View run' }).getAttribute('href')).toBe(`/runs/${runId}`);
   expect(await seriousViolations(page)).toEqual([]);
 
   await page.getByRole('button', { name: 'Mark as resolved' }).click();

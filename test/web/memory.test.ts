@@ -39,6 +39,8 @@ test('the graph fills as Kira learns, and can be zoomed, dragged and walked from
   await link(page.getByRole('complementary', { name: 'Zentrix' }), 'Zentrix builds turbines').click();
   await page.getByRole('region', { name: 'Source messages' }).getByText('About Inês').waitFor();
   await expectSound(page);
+  await link(page, 'About Inês').click();
+  await page.locator('.wanted').getByText('About Inês', { exact: true }).waitFor();
 });
 
 test('a fact is corrected in the files too, and a forgotten one is not found again', async () => {
@@ -60,6 +62,14 @@ test('a fact is corrected in the files too, and a forgotten one is not found aga
   await button(page.getByRole('dialog'), 'Forget').click();
   await link(page, 'Marta plays the oboe').waitFor({ state: 'detached' });
   await until(async () => (await search(kira, 'oboe')).length === 0);
+});
+
+test('a result from a chat opens that chat at the message', async () => {
+  await learn('The xylophone is in the attic', []);
+  await until(async () => (await search(kira, 'xylophone')).length > 0);
+  const page = await open('/memory?q=xylophone');
+  await page.getByRole('listitem').filter({ hasText: 'Chat main' }).first().click();
+  await page.locator('.wanted').getByText('The xylophone is in the attic').waitFor();
 });
 
 test("a file's history shows what each version changed, and an earlier one can be restored", async () => {

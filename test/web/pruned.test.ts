@@ -6,7 +6,7 @@ import { prune } from '../../store/prune.ts';
 import { useKira } from '../harness/use-kira.ts';
 import { until } from '../harness/wait.ts';
 import { call } from '../stand-ins/anthropic/replies.ts';
-import { expectSound, FAILED_REQUEST, link, useDashboard } from './dashboard.ts';
+import { expectSound, FAILED_REQUEST, lastReply, link, useDashboard } from './dashboard.ts';
 
 const kira = useKira();
 const open = useDashboard(kira);
@@ -62,6 +62,17 @@ test("a task's page, trace and timeline say that its steps were pruned, and keep
   await page.reload();
   await page.getByText('Not listed: 1 tool call').waitFor();
   expect(await download(page, 'Export the trace as Markdown')).toMatch(/Not listed: 1 tool call.*All read\./s);
-  await link(page, 'Timeline').click();
+  await link(page, 'View run').click();
   await page.getByText('older than Kira keeps them').waitFor();
+});
+
+test('a reply still names its tool calls once their steps are pruned', async () => {
+  kira.model.script(call('read_file', { path: 'SOUL.md' }), 'Read long ago.');
+  await kira.ask('Read it');
+  await pruneAll();
+  const page = await open('/chat/main');
+  await lastReply(page)
+    .getByRole('button', { name: /read_file/ })
+    .click();
+  await lastReply(page).getByText('older than Kira keeps traces').waitFor();
 });

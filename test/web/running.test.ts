@@ -57,6 +57,11 @@ test('a job is made, run, edited, paused and deleted, and a bad schedule is expl
   await expectSound(page);
   await button(page, 'Edit').click();
   await page.getByRole('textbox', { name: 'Schedule' }).fill('every:2h');
+  await page.getByText('More options').click();
+  await page.getByLabel('Output').clear();
+  await button(page, 'Save').click();
+  await page.getByRole('alert').getByText('dashboard or silent').waitFor();
+  await page.getByLabel('Output').fill('silent');
   await button(page, 'Save').click();
   await page.getByRole('heading', { name: 'Every 2 hours' }).waitFor();
   await button(page, 'Pause').click();
@@ -135,4 +140,7 @@ test('on a phone every view is behind More, and each shows that it is loading, t
     await button(page, 'Try again').click();
     await page.locator('main :is(li, article, .card, .empty:not([role=alert] *))').first().waitFor();
   }
+  await button(views, 'More').click();
+  await link(views, 'Usage').click();
+  await link(views, 'Usage').waitFor({ state: 'hidden' });
 });

@@ -3,7 +3,7 @@
 import { expect, test } from 'vitest';
 import { useKira } from '../harness/use-kira.ts';
 import { call, OVERLOADED } from '../stand-ins/anthropic/replies.ts';
-import { composerOf, FAILED_REQUEST, lastReply, seriousViolations, useDashboard, write } from './dashboard.ts';
+import { composerOf, expectSound, FAILED_REQUEST, lastReply, seriousViolations, useDashboard, write } from './dashboard.ts';
 
 const kira = useKira({ config: { retry: { waits: ['10ms'] } } });
 const open = useDashboard(kira);
@@ -85,30 +85,21 @@ test("the theme is the system's until the other is chosen, and the choice outlas
   expect(await background()).not.toBe(dark);
 });
 
-test.each([
-  ['light', 1280],
-  ['dark', 1280],
-  ['light', 375],
-])('in the %s theme at %i pixels, no view overflows or has a serious accessibility fault', async (colorScheme, width) => {
+test('in either theme and on a phone, the chat and the runs neither overflow nor have a serious accessibility fault', async () => {
   const reply = `# Title\n\n[A link](${kira.url})\n\n\`\`\`js\n// note\nconst wide = f('${'x'.repeat(200)}', 1);\n\`\`\`\n\n| A | B |\n|-|-|\n| 1 | 2 |`;
   kira.model.script(OVERLOADED, call('read_file', { path: 'missing.md' }), reply);
   const { runId } = await kira.ask('y'.repeat(300));
-  const page = await open('/', { colorScheme, viewport: { width, height: 800 } });
-  async function check() {
-    expect(await seriousViolations(page)).toEqual([]);
-    const overflows = (all) => all.filter((element) => element.scrollWidth > element.clientWidth).map(({ className }) => className);
-    expect(await page.locator('html, main, .scroll').evaluateAll(overflows)).toEqual([]);
-  }
+  const page = await open();
   await lastReply(page)
     .getByRole('button', { name: /read_file/ })
     .click();
   await lastReply(page).getByText('Tool Error').waitFor();
   await lastReply(page).locator('.hljs-keyword').waitFor();
-  await check();
+  await expectSound(page);
   await page.goto('/runs');
   await page.getByRole('list', { name: 'Runs' }).waitFor();
-  await check();
+  await expectSound(page);
   await page.goto(`/runs/${runId}?step=think-0`);
   await page.getByText('Output', { exact: true }).waitFor();
-  await check();
+  await expectSound(page);
 });

@@ -5,11 +5,10 @@ import { needing } from '../harness/tasks.ts';
 import { useKira } from '../harness/use-kira.ts';
 import { until } from '../harness/wait.ts';
 import { call } from '../stand-ins/anthropic/replies.ts';
-import { FAILED_REQUEST, seriousViolations, useDashboard, write } from './dashboard.ts';
+import { button, FAILED_REQUEST, link, seriousViolations, useDashboard, write } from './dashboard.ts';
 
 const kira = useKira();
 const open = useDashboard(kira);
-const button = (within, name) => within.getByRole('button', { name, exact: true });
 
 test('a task is started from the empty list, followed live, continued and exported', async () => {
   const hold = kira.model.gate();
@@ -20,7 +19,7 @@ test('a task is started from the empty list, followed live, continued and export
   await page.getByLabel('What to do').fill('Read the soul');
   await button(page, 'Start').click();
   await page.getByText('1 tool call').waitFor();
-  await page.locator('summary', { hasText: 'read_file' }).click();
+  await page.getByRole('button', { name: /read_file/ }).click();
   await page.getByText('"path": "SOUL.md"').waitFor();
   await page.getByLabel('Continue this task').fill('Make it shorter');
   await button(page, 'Send').click();
@@ -32,7 +31,7 @@ test('a task is started from the empty list, followed live, continued and export
 
   const [download] = await Promise.all([page.waitForEvent('download'), page.getByRole('link', { name: /Export the trace/ }).click()]);
   expect(readFileSync(await download.path(), 'utf8')).toContain('### `read_file`: completed');
-  await page.getByRole('link', { name: 'All tasks' }).click();
+  await link(page.getByRole('main'), 'Tasks').click();
   expect(await page.getByRole('list', { name: 'Tasks' }).innerText()).toMatch(/completed\s+Read the soul\s+\$0\.\d+/i);
   expect(await seriousViolations(page)).toEqual([]);
 });

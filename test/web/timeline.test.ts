@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { cachedShare, cost, duration } from '../../web/lib/format.ts';
 import { axisOf, spansOf } from '../../web/runs/timeline.ts';
+import { dollars } from '../../web/usage/totals.ts';
 
 test('a retried step is drawn as its failed try, the wait, and the try that worked', () => {
   const step = { startedAt: 0, endedAt: 1500, status: 'completed', retries: [{ at: 200, waitMs: 1000 }] };
@@ -40,4 +41,8 @@ test('figures round without overflowing their unit, and an unknown cost is not s
   expect([-5, 999.7, 59_990, 3_599_900].map(duration)).toEqual(['0 ms', '1.0 s', '1m 0s', '1h 0m']);
   expect([null, 0, 0.00002, 0.0123, 12.5].map(cost)).toEqual(['unknown', '$0.00', '<$0.0001', '$0.0123', '$12.50']);
   expect(cachedShare([])).toBe('–');
+});
+
+test("small amounts stay apart on a chart's axis", () => {
+  expect([0, 0.01, 0.015, 0.02, 2].map(dollars)).toEqual(['$0.00', '$0.0100', '$0.0150', '$0.0200', '$2.00']);
 });

@@ -1,5 +1,6 @@
+// Schedules in plain words.
 import { expect, test } from 'vitest';
-import { inWords } from '../../web/jobs/words.ts';
+import { inWords, isDone } from '../../web/jobs/words.ts';
 
 test.each([
   ['0 8 * * 1-5', 'At 08:00, Monday to Friday'],
@@ -11,3 +12,11 @@ test.each([
   ['once:2099-03-01T09:00Z', /2099, 18:00$/],
   ['manual', 'By hand or by webhook'],
 ])('the schedule %s is put in plain words', (schedule, words) => expect(inWords(schedule, 'Asia/Tokyo')).toMatch(words));
+
+test("a one-off that ran by hand and was paused is done only once its time has passed on the job's clock", () => {
+  const inAnHour = new Date(Date.now() + 3_600_000).toISOString().slice(0, 16);
+  const isDoneIn = (timezone, time) => isDone({ enabled: false, lastRun: new Date().toISOString(), schedule: `once:${time}`, timezone });
+  expect(isDoneIn('UTC', inAnHour)).toBe(false);
+  expect(isDoneIn('Asia/Tokyo', inAnHour)).toBe(true);
+  expect(isDoneIn('Asia/Tokyo', `${inAnHour}Z`)).toBe(false);
+});

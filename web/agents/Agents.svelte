@@ -1,10 +1,11 @@
 <!-- Each agent, with its settings and the bindings that lead to it. -->
 <script lang="ts">
   import type { AgentView } from '../../core/views/workspace.ts';
-  import { filePath, get, url } from '../lib/api.ts';
+  import { pageOf } from '../files/files.ts';
+  import { get, url } from '../lib/api.ts';
+  import { modelOf } from '../lib/format.ts';
   import { useOverview } from '../lib/overview.ts';
   import { watched } from '../lib/watched.svelte.ts';
-
   import Button from '../ui/Button.svelte';
   import Callout from '../ui/Callout.svelte';
   import Loaded from '../ui/Loaded.svelte';
@@ -16,7 +17,7 @@
     ({ name }) => name === 'settings',
   );
   const problems = $derived(health.value?.checks.filter(({ name }) => name === 'settings' || name === 'bindings') ?? []);
-  const models = (routes: string[]): string => routes.map((route) => route.replace(/^\w+:/, '')).join(', then ');
+  const models = (routes: string[]): string => routes.map(modelOf).join(', then ');
 
   const pairsOf = (agent: AgentView) => ({
     Bindings: [...agent.bindings, ...(agent.id === 'main' ? ['Every chat that no binding matches'] : [])].join('\n') || 'None',
@@ -35,20 +36,19 @@
 
 <Loaded {live} what="the agents">
   {#snippet children(agents)}
-    <div class="column">
+    <div class="cards">
       {#each problems as { status, detail }}
         <Callout tone={status === 'error' ? 'error' : 'warning'}>{detail}</Callout>
       {/each}
       {#each agents as agent (agent.id)}
-        <article aria-label={agent.name ?? agent.id}>
+        <article class="card" aria-label={agent.name ?? agent.id}>
           <div class="actions">
             <h2>{agent.name ?? agent.id}</h2>
             {#if agent.name}
               <code class="muted">{agent.id}</code>
             {/if}
-
             <span class="end">
-              <Button variant="quiet" href={filePath(agent.id === 'main' ? 'SOUL.md' : `agents/${agent.id}/SOUL.md`)}>Persona</Button>
+              <Button variant="quiet" href={pageOf(agent.id === 'main' ? 'SOUL.md' : `agents/${agent.id}/SOUL.md`)}>Persona</Button>
               <Button variant="quiet" href={url`/memory/facts?agent=${agent.id}`}>Facts</Button>
             </span>
           </div>
@@ -67,23 +67,9 @@
 </Loaded>
 
 <style>
-  .column,
-  article {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    gap: 12px;
-    overflow-wrap: anywhere;
-  }
-  .column {
-    max-width: var(--column);
-    margin: auto;
-    padding: var(--gutter);
-  }
   article {
     gap: 8px;
-    padding: 10px 16px 16px;
-    border: 1px solid var(--line);
-    border-radius: var(--radius-large);
+    overflow-wrap: anywhere;
   }
   h2 {
     font-size: var(--reading);

@@ -2,7 +2,8 @@
 <script lang="ts">
   import BookOpen from '@lucide/svelte/icons/book-open';
   import type { Skill } from '../../core/views/workspace.ts';
-  import { filePath, get } from '../lib/api.ts';
+  import { pageOf } from '../files/files.ts';
+  import { get } from '../lib/api.ts';
   import { arrowKeys } from '../lib/keys.ts';
   import { watched } from '../lib/watched.svelte.ts';
   import Badge from '../ui/Badge.svelte';
@@ -28,7 +29,7 @@
     {:else}
       <ul aria-label="Skills" {@attach arrowKeys}>
         {#each skills as { name, description, path, isListed, problem } (path)}
-          <Row title={name} detail={problem ?? description} icon={BookOpen} href={filePath(path)} wrap>
+          <Row title={name} detail={problem ?? description} icon={BookOpen} href={pageOf(path)} wrap>
             {#if problem}
               <Badge text="Unreadable" tone="bad" />
             {:else if !isListed}

@@ -17,7 +17,7 @@
 </script>
 
 {#if buttons.length > 0 || outcome}
-  <div>
+  <div class="actions">
     {#each buttons as { label, action }, index (action)}
       <Button variant={index === 0 ? 'primary' : 'outline'} disabled={isBusy} onclick={() => press(action)}>{label}</Button>
     {/each}
@@ -27,10 +27,6 @@
 
 <style>
   div {
-    display: flex;
-    flex-wrap: wrap;
-    align-items: center;
-    gap: 8px;
     font-size: var(--small);
   }
 </style>

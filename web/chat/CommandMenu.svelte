@@ -27,7 +27,7 @@
 
 {#if matches.length > 0}
   <ul aria-label="Commands">
-    {#each matches as { name, description }, index (name)}
+    {#each matches as { name, description }, index}
       <li {@attach (row) => void (index === current && row.scrollIntoView({ block: 'nearest' }))}>
         <button type="button" aria-current={index === current} onclick={() => onchoose(name)}>
           <strong>/{name}</strong><span class="muted clip">{description}</span>

@@ -4,12 +4,13 @@
   import CircleStop from '@lucide/svelte/icons/circle-stop';
   import Paperclip from '@lucide/svelte/icons/paperclip';
   import { untrack } from 'svelte';
-  import { messageOf } from '../../core/errors.ts';
   import { post } from '../lib/api.ts';
+  import { Attempt } from '../lib/attempt.svelte.ts';
   import { onReconnect } from '../lib/connection.svelte.ts';
-  import { recall, save } from '../lib/saved.ts';
+  import { readSaved, save } from '../lib/saved.ts';
   import Button from '../ui/Button.svelte';
-  import Callout from '../ui/Callout.svelte';
+  import FileInput from '../ui/FileInput.svelte';
+  import Problem from '../ui/Problem.svelte';
   import AttachmentList from './AttachmentList.svelte';
   import { Attachments } from './attachments.svelte.ts';
   import CommandMenu from './CommandMenu.svelte';
@@ -20,13 +21,13 @@
   const key = untrack(() => `chat:draft:${sessionId}`);
   const outbox = untrack(() => new Outbox(sessionId));
   const attachments = untrack(() => new Attachments(sessionId));
+  const stopping = new Attempt();
   // On a touch screen Enter makes a new line, and the keyboard opens only when asked for.
   const isTouch = matchMedia('(pointer: coarse)').matches;
-  let text = $state(recall(key));
-  let stopProblem = $state('');
+  let text = $state(readSaved(key));
   let isDragging = $state(false);
   let field: HTMLTextAreaElement;
-  let picker: HTMLInputElement;
+  let picker: FileInput;
   let menu: CommandMenu | undefined = $state();
   const canSend = $derived(Boolean(text.trim() || attachments.paths.length) && !attachments.isUploading);
 
@@ -66,23 +67,13 @@
     if (clipboardData && !clipboardData.types.includes('text/plain')) attachments.add(clipboardData.files);
   }
 
-  function ondrag(event: DragEvent): void {
-    if (!event.dataTransfer?.types.includes('Files')) return;
-    event.preventDefault();
-    isDragging = event.type === 'dragover';
-    if (event.type === 'drop') attachments.add(event.dataTransfer.files);
-  }
-
-  function onpicked(): void {
-    attachments.add(picker.files ?? []);
-    picker.value = '';
+  function attach(files: File[]): void {
+    attachments.add(files);
     field.focus();
   }
 
   // Not through the outbox: sent again later, it would stop some other run.
-  async function stop(): Promise<void> {
-    stopProblem = await post('/messages', { sessionId, text: '/stop' }).then(() => '', messageOf);
-  }
+  const stop = (): Promise<boolean> => stopping.run(() => post('/messages', { sessionId, text: '/stop' }));
 
   function edit(item: Unsent): void {
     text = [item.text, text].filter(Boolean).join('\n\n');
@@ -92,23 +83,19 @@
   }
 </script>
 
-<svelte:window ondragover={ondrag} ondragleave={ondrag} ondrop={ondrag} />
-
 <UnsentList items={outbox.items} onretry={(item) => outbox.send(item)} onedit={edit} />
-{#if isBusy && stopProblem}
-  <div role="alert"><Callout tone="error">Could not stop. {stopProblem}</Callout></div>
+{#if isBusy && stopping.problem}
+  <Problem text="Could not stop. {stopping.problem}" />
 {/if}
-{#if attachments.problems.length > 0}
-  <div role="alert"><Callout tone="error">{attachments.problems.join(' ')}</Callout></div>
-{/if}
+<Problem text={attachments.problems.join(' ')} />
 
 <form class={{ dragging: isDragging }} onsubmit={submit}>
   {#if /^\/[\w-]*$/.test(text)}
     <CommandMenu start={text.slice(1).toLowerCase()} onchoose={complete} bind:this={menu} />
   {/if}
   <AttachmentList {attachments} />
-  <input type="file" multiple hidden bind:this={picker} onchange={onpicked}>
-  <Button variant="quiet" icon={Paperclip} label="Attach files" onclick={() => picker.click()} />
+  <FileInput bind:this={picker} bind:isDragging onfiles={attach} onrefuse={(problem) => (attachments.problems = [problem])} />
+  <Button variant="quiet" icon={Paperclip} label="Attach files" onclick={() => picker.choose()} />
   <textarea
     rows="1"
     dir="auto"

@@ -31,8 +31,8 @@
 
   /** `wanted` is a message to open at, in place of the latest. */
   const { sessionId, wanted }: { sessionId: string; wanted: string | undefined } = $props();
-  const { sessions } = useOverview();
-  const session = $derived(sessions.value?.find(({ id }) => id === sessionId));
+  const { sessions, sessionOf } = useOverview();
+  const session = $derived(sessionOf(sessionId));
   const history = untrack(() => liveHistory(sessionId, wanted));
   const context = new Live<ContextView>(() => get(url`/sessions/${sessionId}/context`));
   const widgets = liveWidgets();

@@ -7,10 +7,11 @@
   import { Live } from '../lib/live.svelte.ts';
   import { useOverview } from '../lib/overview.ts';
   import Markdown from '../markdown/Markdown.svelte';
-  import { waitOf, withStep } from '../runs/steps.ts';
+  import StepDetail from '../runs/StepDetail.svelte';
+  import { timingOf, waitOf, withStep } from '../runs/steps.ts';
   import Status from '../ui/Status.svelte';
+  import ToolCall from '../ui/ToolCall.svelte';
   import Byline from './Byline.svelte';
-  import ToolCall from './ToolCall.svelte';
 
   const { runId }: { runId: string } = $props();
   const { drafts } = useOverview();
@@ -28,7 +29,7 @@
   {#if tools.length > 0}
     <ul aria-label="Tool calls">
       {#each tools as step (step.key)}
-        <ToolCall name={step.name} status={step.status} {step} />
+        <ToolCall name={step.name} status={step.status} summary={step.summary} figure={timingOf(step)}><StepDetail {step} /></ToolCall>
       {/each}
     </ul>
   {/if}
@@ -47,13 +48,6 @@
 </article>
 
 <style>
-  article {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    gap: 4px;
-    font-size: var(--reading);
-    line-height: 1.6;
-  }
   p {
     display: flex;
     gap: 8px;

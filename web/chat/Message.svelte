@@ -1,6 +1,7 @@
 <!-- One message: a person's, a reply of the model's, or a notice in Kira's own words. -->
 <script lang="ts">
   import type { MessageView } from '../../core/views/chat.ts';
+  import { nameOf } from '../files/files.ts';
   import Markdown from '../markdown/Markdown.svelte';
   import TaskCard from '../tasks/TaskCard.svelte';
   import Callout from '../ui/Callout.svelte';
@@ -13,7 +14,7 @@
   const { role, notice, text, author, channel, runId, toolCalls, buttons, files, timestamp } = $derived(message);
   const click = $derived(channel === 'dashboard' && text.match(/^\[Widget interaction: (\S+) (\S+) payload: (.*)\]$/));
   // Files that came with no words stand as their names in brackets.
-  const isWordless = $derived(files.length > 0 && text === `[${files.map((path) => path.split('/').at(-1)).join(', ')}]`);
+  const isWordless = $derived(files.length > 0 && text === `[${files.map(nameOf).join(', ')}]`);
 </script>
 
 <article class={notice ? 'notice' : role}>
@@ -47,13 +48,6 @@
 </article>
 
 <style>
-  article {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    gap: 4px;
-    font-size: var(--reading);
-    line-height: 1.6;
-  }
   .user {
     justify-items: end;
   }

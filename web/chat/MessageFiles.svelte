@@ -2,8 +2,8 @@
 <script lang="ts">
   import FileIcon from '@lucide/svelte/icons/file';
   import { SvelteSet } from 'svelte/reactivity';
-  import { filePath } from '../lib/api.ts';
-  import { nameOf } from './attachments.svelte.ts';
+  import { bytesOf, kindOf } from '../files/files.ts';
+  import { labelOf } from './attachments.svelte.ts';
 
   const { files }: { files: string[] } = $props();
   const broken = new SvelteSet<string>();
@@ -12,11 +12,11 @@
 <ul aria-label="Files">
   {#each files as path}
     <li>
-      <a href="/api{filePath(path)}" target="_blank" rel="noopener" title={path}>
-        {#if /\.(png|jpe?g|gif|webp|avif|svg)$/i.test(path) && !broken.has(path)}
-          <img src="/api{filePath(path)}" alt={nameOf(path)} loading="lazy" onerror={() => broken.add(path)}>
+      <a href={bytesOf(path)} target="_blank" rel="noopener" title={path}>
+        {#if kindOf(path) === 'image' && !broken.has(path)}
+          <img src={bytesOf(path)} alt={labelOf(path)} loading="lazy" onerror={() => broken.add(path)}>
         {:else}
-          <span class="chip"><FileIcon /><span class="clip">{nameOf(path)}</span></span>
+          <span class="chip"><FileIcon /><span class="clip">{labelOf(path)}</span></span>
         {/if}
       </a>
     </li>

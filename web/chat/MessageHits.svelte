@@ -11,7 +11,7 @@
 
   const LEAD = 18;
   const { query }: { query: string } = $props();
-  const { sessions } = useOverview();
+  const { sessionOf } = useOverview();
   const hits = new Live<MessageView[]>(() => get(url`/message-search?q=${query}`));
 
   function excerptOf(text: string): string[] {
@@ -32,7 +32,7 @@
         {const [before, match, after] = $derived(excerptOf(text))}
         <li>
           <a href={url`/chat/${sessionId}?message=${id}`} data-row>
-            <span class="muted clip">{sessions.value?.find((session) => session.id === sessionId)?.title ?? sessionId}</span>
+            <span class="muted clip">{sessionOf(sessionId)?.title ?? sessionId}</span>
             <Time at={timestamp} />
             <span class="text">{before}<mark>{match}</mark>{after}</span>
           </a>

@@ -4,7 +4,8 @@
   import { MAIN_SESSION } from '../../core/message.ts';
   import type { SessionView } from '../../core/views/chat.ts';
   import { url } from '../lib/api.ts';
-  import { arrowKeys, isShortcut } from '../lib/keys.ts';
+  import { capitalised } from '../lib/format.ts';
+  import { arrowKeys, slashKey } from '../lib/keys.ts';
   import { useOverview } from '../lib/overview.ts';
   import Loaded from '../ui/Loaded.svelte';
   import Status from '../ui/Status.svelte';
@@ -16,7 +17,6 @@
   const { sessions } = useOverview();
   let query = $state('');
   let settledQuery = $state('');
-  let field: HTMLInputElement;
 
   $effect(() => {
     const text = query.trim();
@@ -30,27 +30,23 @@
       .filter(({ id, title }) => fold(`${title} ${id}`).includes(fold(query)))
       .sort((a, b) => Number(b.id === MAIN_SESSION) - Number(a.id === MAIN_SESSION) || b.updatedAt - a.updatedAt);
 
-  function onkeydown(event: KeyboardEvent): void {
-    if (event.key !== '/' || !isShortcut(event)) return;
-    event.preventDefault();
-    field.focus();
+  function kindOf({ id, shared }: SessionView): string {
+    return id === MAIN_SESSION ? 'You and Kira' : `${shared ? 'Shared · ' : ''}${capitalised(id.split(':')[0] ?? '')}`;
   }
 </script>
 
-<svelte:window {onkeydown} />
-
 <label class="muted">
   <Search />
-  <input type="search" aria-label="Search sessions and messages" placeholder="Search" maxlength="300" bind:value={query} bind:this={field}>
+  <input type="search" aria-label="Search sessions and messages" placeholder="Search" maxlength="300" bind:value={query} {@attach slashKey}>
 </label>
 
 <div class="scroll">
   <nav aria-label="Sessions">
     <Loaded live={sessions} what="the sessions">
       {#snippet children(all)}
-        {const found = $derived(matching(all))}
         <ul {@attach arrowKeys}>
-          {#each found as { id, title, shared, runId, updatedAt } (id)}
+          {#each matching(all) as session (session.id)}
+            {const { id, title, runId, updatedAt } = $derived(session)}
             <li>
               <a href={url`/chat/${id}`} aria-current={id === current ? 'page' : undefined} data-row>
                 <span class="title clip">{title}</span>
@@ -61,11 +57,7 @@
                     <Time at={updatedAt} />
                   {/if}</span
                 >
-                <span class="about muted clip"
-                  >{id === MAIN_SESSION
-                    ? 'You and Kira'
-                    : `${shared ? 'Shared · ' : ''}${id.split(':')[0]?.replace(/^./, (first) => first.toUpperCase())}`}</span
-                >
+                <span class="about muted clip">{kindOf(session)}</span>
               </a>
             </li>
           {/each}

@@ -1,23 +1,24 @@
 <!-- A reply's tool calls. The message has only their names, so the rest is fetched as they scroll into view. -->
 <script lang="ts">
-  import { messageOf } from '../../core/errors.ts';
-  import type { ToolCallView } from '../../core/views/chat.ts';
   import type { StepView } from '../../core/views/runs.ts';
+  import type { ToolCallView } from '../../core/views/chat.ts';
   import { get, url } from '../lib/api.ts';
-  import ToolCall from './ToolCall.svelte';
+  import { Attempt } from '../lib/attempt.svelte.ts';
+  import StepDetail from '../runs/StepDetail.svelte';
+  import { timingOf } from '../runs/steps.ts';
+  import Callout from '../ui/Callout.svelte';
+  import Problem from '../ui/Problem.svelte';
+  import Skeleton from '../ui/Skeleton.svelte';
+  import ToolCall from '../ui/ToolCall.svelte';
 
   const { runId, calls }: { runId: string; calls: ToolCallView[] } = $props();
   let steps: StepView[] | undefined = $state.raw();
-  let problem: string | undefined = $state();
+  const loading = new Attempt();
 
-  async function load(): Promise<void> {
-    if (steps) return;
-    try {
-      steps = (await get<StepView[]>(url`/runs/${runId}/steps`)).filter(({ kind }) => kind === 'tool');
-    } catch (error) {
-      problem = messageOf(error);
-    }
-  }
+  const load = (): Promise<boolean> =>
+    loading.run(async () => {
+      steps ??= (await get<StepView[]>(url`/runs/${runId}/steps`)).filter(({ kind }) => kind === 'tool');
+    });
 
   function loadWhenSeen(list: HTMLElement): () => void {
     const observer = new IntersectionObserver((entries) => entries.some(({ isIntersecting }) => isIntersecting) && load());
@@ -27,7 +28,18 @@
 </script>
 
 <ul aria-label="Tool calls" {@attach loadWhenSeen}>
-  {#each steps ?? calls as { name, status }, index (index)}
-    <ToolCall {name} {status} step={steps?.[index]} {problem} onopen={load} />
+  {#each steps?.length ? steps : calls as { name, status }, index (index)}
+    {const step = $derived(steps?.[index])}
+    <ToolCall {name} {status} summary={step?.summary} figure={step && timingOf(step)} onopen={load}>
+      {#if step}
+        <StepDetail {step} />
+      {:else if steps}
+        <Callout>This call is older than Kira keeps traces (retention.traces).</Callout>
+      {:else if loading.problem}
+        <Problem text={loading.problem} />
+      {:else}
+        <Skeleton />
+      {/if}
+    </ToolCall>
   {/each}
 </ul>

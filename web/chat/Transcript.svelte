@@ -61,6 +61,14 @@
     margin: 0 auto;
     padding: var(--gutter);
   }
+  /* A message, and the reply in progress. */
+  .column :global(article) {
+    display: grid;
+    grid-template-columns: minmax(0, 1fr);
+    gap: 4px;
+    font-size: var(--reading);
+    line-height: 1.6;
+  }
   .jump {
     align-self: center;
     height: 0;

@@ -2,14 +2,14 @@
 <script lang="ts">
   import Button from '../ui/Button.svelte';
   import Callout from '../ui/Callout.svelte';
-  import { nameOf } from './attachments.svelte.ts';
+  import { labelOf } from './attachments.svelte.ts';
   import type { Unsent } from './outbox.svelte.ts';
 
   const { items, onretry, onedit }: { items: Unsent[]; onretry: (item: Unsent) => void; onedit: (item: Unsent) => void } = $props();
 </script>
 
 {#each items as item (item.id)}
-  {const gist = $derived(item.text || item.files.map(nameOf).join(', '))}
+  {const gist = $derived(item.text || item.files.map(labelOf).join(', '))}
   {#if item.problem}
     <Callout tone="warning">
       <div class="unsent">

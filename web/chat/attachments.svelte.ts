@@ -1,9 +1,11 @@
 // The files of the message being written. Each is uploaded as soon as it is chosen, so sending only names it.
+
 import { messageOf } from '../../core/errors.ts';
 import { head, slug } from '../../core/text.ts';
 import type { ContextView } from '../../core/views/chat.ts';
+import { nameOf } from '../files/files.ts';
 import { get, upload, url } from '../lib/api.ts';
-import { recall, save } from '../lib/saved.ts';
+import { readSaved, save } from '../lib/saved.ts';
 
 const MAX_FILES = 10;
 const MAX_BYTES = 50 * 2 ** 20;
@@ -15,7 +17,7 @@ export interface Attachment {
 }
 
 /** A file's name without the date and the mark that made it unique. */
-export const nameOf = (path: string): string => path.replace(/^.*\//, '').replace(/^\d{4}-\d\d-\d\d-[\da-f]{7,8}-/, '');
+export const labelOf = (path: string): string => nameOf(path).replace(/^\d{4}-\d\d-\d\d-[\da-f]{7,8}-/, '');
 
 function uniqueName(name: string): string {
   const extension = name.match(/\.\w{1,10}$/)?.[0] ?? '';
@@ -35,7 +37,7 @@ export class Attachments {
   constructor(sessionId: string) {
     this.#sessionId = sessionId;
     this.#key = `chat:attached:${sessionId}`;
-    this.restore(recall(this.#key).split('\n').filter(Boolean));
+    this.restore(readSaved(this.#key).split('\n').filter(Boolean));
   }
 
   add(files: Iterable<File>): void {
@@ -48,7 +50,7 @@ export class Attachments {
   }
 
   restore(paths: string[]): void {
-    this.#set([...this.items, ...paths.map((path) => ({ name: nameOf(path), path }))]);
+    this.#set([...this.items, ...paths.map((path) => ({ name: labelOf(path), path }))]);
   }
 
   /** Hands the files over to a message. */

@@ -1,7 +1,7 @@
 // Messages on their way to Kira. Each stays in the browser's storage until Kira has it, and its id makes sending it again harmless.
 import { messageOf } from '../../core/errors.ts';
 import { ApiError, post, url } from '../lib/api.ts';
-import { recall, save, savedKeys } from '../lib/saved.ts';
+import { readSaved, save, savedKeys } from '../lib/saved.ts';
 
 export interface Unsent {
   id: string;
@@ -37,7 +37,7 @@ export class Outbox {
     this.#prefix = url`chat:unsent:${sessionId}:`;
     this.items = savedKeys(this.#prefix).map((key) => ({
       id: key.slice(this.#prefix.length),
-      ...unpack(recall(key)),
+      ...unpack(readSaved(key)),
       problem: 'Kira did not confirm this message.',
     }));
   }

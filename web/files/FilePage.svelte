@@ -5,25 +5,24 @@
   import Trash from '@lucide/svelte/icons/trash';
   import { untrack } from 'svelte';
   import type { FileEntry } from '../../core/views/workspace.ts';
-  import { ApiError, filePath, remove, upload } from '../lib/api.ts';
+  import { filePath, isConflict, remove, upload } from '../lib/api.ts';
   import { Attempt } from '../lib/attempt.svelte.ts';
   import { bytes } from '../lib/format.ts';
   import { address, navigate, setQuery } from '../lib/router.svelte.ts';
   import Button from '../ui/Button.svelte';
   import Confirm from '../ui/Confirm.svelte';
-  import Crumbs from '../ui/Crumbs.svelte';
   import Empty from '../ui/Empty.svelte';
   import Header from '../ui/Header.svelte';
   import Problem from '../ui/Problem.svelte';
   import Conflict from './Conflict.svelte';
-  import { type Draft, keepDraft, recallDraft } from './draft.ts';
+  import { type Draft, keepDraft, readDraft } from './draft.ts';
   import Editor from './Editor.svelte';
   import { bytesOf, crumbsOf, folderOf, nameOf, pageOf, type Text } from './files.ts';
   import Preview from './Preview.svelte';
 
   const { path, entry, content, reload }: { path: string; entry: FileEntry | null; content?: Text; reload(): Promise<void> } = $props();
   const saving = new Attempt();
-  let draft: Draft | undefined = $state.raw(untrack(() => recallDraft(path)));
+  let draft: Draft | undefined = $state.raw(untrack(() => readDraft(path)));
   const isEditing = $derived(Boolean(draft || (address.query('edit') && content?.isUtf8)));
   const isBehind = $derived(draft && draft.etag !== (content?.etag ?? '') && !saving.isBusy);
 
@@ -46,7 +45,7 @@
     if (!sent) return close();
     await saving.run(async () => {
       const saved = await upload(path, sent.text, over ? { 'if-match': over } : {}).catch((error) => {
-        if (!(error instanceof ApiError && error.status === 409)) throw error;
+        if (!isConflict(error)) throw error;
       });
       await reload();
       if (!saved) throw new Error('Nothing was saved, as the file is not the one that you opened.');
@@ -62,10 +61,7 @@
   }
 </script>
 
-<Header title={nameOf(path)}>
-  {#snippet before()}
-    <Crumbs crumbs={crumbsOf(path)} />
-  {/snippet}
+<Header title={nameOf(path)} crumbs={crumbsOf(path)}>
   {#if isEditing}
     {#if draft}
       <Confirm verb="Discard" question="Discard your changes?" consequence="The file stays as it was last saved." action={close} />

@@ -2,10 +2,9 @@
 <script lang="ts">
   import Plus from '@lucide/svelte/icons/plus';
   import Upload from '@lucide/svelte/icons/upload';
-  import { upload } from '../lib/api.ts';
+  import { isConflict, upload } from '../lib/api.ts';
   import { address, navigate } from '../lib/router.svelte.ts';
   import Button from '../ui/Button.svelte';
-  import Crumbs from '../ui/Crumbs.svelte';
   import Dialog from '../ui/Dialog.svelte';
   import Field from '../ui/Field.svelte';
   import Header from '../ui/Header.svelte';
@@ -24,15 +23,14 @@
   async function create(): Promise<void> {
     // A browser would fold these away, and send the request somewhere else.
     if (name.split('/').some((part) => /^\.{0,2}$/.test(part.trim()))) throw new Error('Give a name such as notes.md or ideas/notes.md.');
-    const created = await upload(within(path, name.trim()), '');
+    const created = await upload(within(path, name.trim()), '').catch((error) => {
+      throw isConflict(error) ? new Error('There is a file of that name already. Choose another.') : error;
+    });
     navigate(`${pageOf(created.path)}?edit=1`);
   }
 </script>
 
-<Header title={nameOf(path) || 'Files'}>
-  {#snippet before()}
-    <Crumbs crumbs={crumbsOf(path)} />
-  {/snippet}
+<Header title={nameOf(path) || 'Files'} crumbs={crumbsOf(path)}>
   <Search label="Search files" />
   <Button icon={Upload} label="Upload" onclick={() => uploads?.choose()} />
   <Button icon={Plus} label="New file" onclick={() => (isNaming = true)} />

@@ -4,8 +4,8 @@
   import type { FileHit } from '../../core/views/workspace.ts';
   import { get, url } from '../lib/api.ts';
   import { arrowKeys } from '../lib/keys.ts';
+  import { reloadOn } from '../lib/live.svelte.ts';
   import { watched } from '../lib/watched.svelte.ts';
-  import { askedBy } from '../ui/asked.svelte.ts';
   import Empty from '../ui/Empty.svelte';
   import Loaded from '../ui/Loaded.svelte';
   import FileRow from './FileRow.svelte';
@@ -16,7 +16,7 @@
     () => get<FileHit[]>(url`/file-search?q=${query}`),
     (event) => touches('', event),
   );
-  askedBy(() => query, live);
+  reloadOn(() => query, live);
 </script>
 
 <Loaded {live} what="the matching files">

@@ -3,7 +3,6 @@
   import type { FileEntry } from '../../core/views/workspace.ts';
   import { get, url } from '../lib/api.ts';
   import { watched } from '../lib/watched.svelte.ts';
-  import Crumbs from '../ui/Crumbs.svelte';
   import Header from '../ui/Header.svelte';
   import Loaded from '../ui/Loaded.svelte';
   import FilePage from './FilePage.svelte';
@@ -22,11 +21,7 @@
 </script>
 
 {#if !live.value}
-  <Header title={nameOf(path)}>
-    {#snippet before()}
-      <Crumbs crumbs={crumbsOf(path)} />
-    {/snippet}
-  </Header>
+  <Header title={nameOf(path)} crumbs={crumbsOf(path)} />
 {/if}
 <Loaded {live} what="this path">
   {#snippet children({ entry, content })}

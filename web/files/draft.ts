@@ -1,5 +1,5 @@
 // An edit that has not been saved. It stays in the browser, so that leaving the page loses nothing.
-import { recall, save } from '../lib/saved.ts';
+import { readSaved, save } from '../lib/saved.ts';
 
 export interface Draft {
   text: string;
@@ -7,8 +7,8 @@ export interface Draft {
   etag: string;
 }
 
-export function recallDraft(path: string): Draft | undefined {
-  const [, etag, text = ''] = recall(`file:${path}`).match(/^(.*?)\n(.*)$/s) ?? [];
+export function readDraft(path: string): Draft | undefined {
+  const [, etag, text = ''] = readSaved(`file:${path}`).match(/^(.*?)\n(.*)$/s) ?? [];
   return etag === undefined ? undefined : { etag, text };
 }
 

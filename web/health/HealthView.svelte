@@ -39,7 +39,7 @@
 <Header title="Health"><Button icon={Stethoscope} onclick={runDoctor}>Check keys and settings</Button></Header>
 <!-- svelte-ignore a11y_no_noninteractive_tabindex -->
 <div class="scroll" tabindex="0">
-  <Problem text={checkup.problem} />
+  <Problem text={checkup.problem} inset />
   <Section title="Parts">
     <Loaded live={health} what="the checks">
       {#snippet children({ checks })}

@@ -38,14 +38,14 @@
         <li>
           <code>{text}</code>
           {#if runId}
-            <a href="/runs/{runId}">Open run</a>
+            <a href="/runs/{runId}">View run</a>
           {/if}
           <Time {at} />
         </li>
       {/each}
     </ul>
     {#if status === 'open'}
-      <p><Button onclick={() => closing.run(() => post(`/incidents/${id}/resolve`, {}))}>Mark as resolved</Button></p>
+      <p><Button onclick={() => closing.run(() => post(`/incidents/${id}/resolve`))}>Mark as resolved</Button></p>
       <Problem text={closing.problem} />
     {/if}
   </div>
@@ -87,7 +87,6 @@
   }
   code {
     flex: 1 1 16rem;
-    font: var(--small) / 1.5 var(--mono);
     overflow-wrap: anywhere;
     white-space: pre-wrap;
   }

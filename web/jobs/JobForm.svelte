@@ -4,9 +4,8 @@
   import type { JobView, SchedulePreview } from '../../core/views/jobs.ts';
   import type { AgentView } from '../../core/views/workspace.ts';
   import { get, patch, post } from '../lib/api.ts';
-  import { Live } from '../lib/live.svelte.ts';
+  import { Live, reloadOn } from '../lib/live.svelte.ts';
   import { navigate } from '../lib/router.svelte.ts';
-  import { askedBy } from '../ui/asked.svelte.ts';
   import Dialog from '../ui/Dialog.svelte';
   import Field from '../ui/Field.svelte';
   import { inWords, KINDS, timeIn } from './words.ts';
@@ -31,7 +30,7 @@
     const { schedule, timezone } = form;
     return { schedule, ...(await post<SchedulePreview>('/jobs/preview', { schedule, timezone: timezone || undefined })) };
   });
-  askedBy(() => `${form.schedule}\n${form.timezone}`, preview);
+  reloadOn(() => `${form.schedule}\n${form.timezone}`, preview);
 
   const hint = $derived.by(() => {
     if (!preview.value?.schedule) return 'Cron such as 0 9 * * 1-5, every:2h, once:2027-03-01T09:00, or manual.';
@@ -48,12 +47,13 @@
       kind: changed('kind'),
       task: changed('task'),
       provider: form.kind === 'report' ? form.provider : undefined,
-      outputChannel: changed('outputChannel') || undefined,
+      outputChannel: changed('outputChannel'),
       timezone: changed('timezone') === '' ? null : changed('timezone'),
       agent: changed('agent'),
       catchUp: changed('catchUp'),
       contextFiles: changed('contextFiles')
-        ?.split(/\s*,\s*/)
+        ?.trim()
+        .split(/\s*,\s*/)
         .filter(Boolean),
     };
     if (job) await patch(`/jobs/${job.id}`, body);
@@ -81,7 +81,7 @@
     <summary class="muted">More options</summary>
     <div>
       <Field label="Output" hint="dashboard, silent, telegram:<chatId> or discord:<channelId>">
-        <input placeholder="Your own chat" bind:value={form.outputChannel}>
+        <input placeholder={job ? undefined : 'Your own chat'} bind:value={form.outputChannel}>
       </Field>
       <Field label="Time zone"><input placeholder={preview.value?.timezone} maxlength="100" bind:value={form.timezone}></Field>
       <Field label="Agent">

@@ -17,7 +17,6 @@
   import Button from '../ui/Button.svelte';
   import Callout from '../ui/Callout.svelte';
   import Confirm from '../ui/Confirm.svelte';
-  import Crumbs from '../ui/Crumbs.svelte';
   import Empty from '../ui/Empty.svelte';
   import Header from '../ui/Header.svelte';
   import Loaded from '../ui/Loaded.svelte';
@@ -46,10 +45,7 @@
   const destroy = (): Promise<void> => remove(path).then(() => navigate('/jobs'));
 </script>
 
-<Header title={live.value?.name ?? 'Job'}>
-  {#snippet before()}
-    <Crumbs crumbs={[{ title: 'Jobs', href: '/jobs' }]} />
-  {/snippet}
+<Header title={live.value?.name ?? 'Job'} crumbs={[{ title: 'Jobs', href: '/jobs' }]}>
   {#if job}
     {#if job.source !== 'config'}
       <Confirm icon={Trash} verb="Delete" question="Delete {job.name}?" consequence="It will not run again." action={destroy} />

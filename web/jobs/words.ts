@@ -25,14 +25,19 @@ function interval(text: string): string {
   return `Every ${words.trim().replace(/^1 (\w+)$/, '$1')}`;
 }
 
+/** A time with no offset is on the job's own clock, and is read as if that were UTC. */
+function readTime(text: string): { at: number; hasOffset: boolean } {
+  const hasOffset = /[T ].*(Z|[+-][\d:]+)$/i.test(text);
+  return { at: Date.parse(text.toUpperCase().replace(' ', 'T') + (hasOffset ? '' : 'Z')), hasOffset };
+}
+
 /** `zone` is the job's. A schedule that cannot be put into words stays as it was written. */
 export function inWords(schedule: string, zone: string): string {
   const [, form = '', rest = ''] = schedule.trim().match(/^(?:(every|once|cron)\s*:\s*)?(.*)$/is) ?? [];
   if (/^manual$/i.test(rest)) return 'By hand or by webhook';
   if (/^every$/i.test(form)) return interval(rest);
   if (/^once$/i.test(form)) {
-    const hasOffset = /[T ].*(Z|[+-][\d:]+)$/i.test(rest);
-    const at = Date.parse(rest.toUpperCase().replace(' ', 'T') + (hasOffset ? '' : 'Z'));
+    const { at, hasOffset } = readTime(rest);
     return Number.isNaN(at) ? schedule : `Once, on ${timeIn(at, hasOffset ? zone : 'UTC')}`;
   }
   try {
@@ -52,5 +57,11 @@ export function fromNow(at: string, now: number): string {
   return minutes < 36 * 60 ? `in ${Math.round(minutes / 60)}h` : `in ${Math.round(minutes / (24 * 60))}d`;
 }
 
-/** A one-off switches itself off when it has fired. */
-export const isDone = ({ enabled, schedule, lastRun }: JobView): boolean => !enabled && lastRun !== null && /^once/i.test(schedule);
+/** A one-off switches itself off when it has fired. One that ran by hand before its time is only paused. */
+export function isDone({ enabled, schedule, timezone, lastRun }: JobView): boolean {
+  const time = schedule.match(/^once\s*:\s*(.*)$/is)?.[1];
+  if (enabled || !lastRun || !time) return false;
+  const { at, hasOffset } = readTime(time);
+  const now = hasOffset ? Date.now() : readTime(new Date().toLocaleString('sv', { timeZone: timezone })).at;
+  return !(at > now);
+}

@@ -11,6 +11,8 @@ export class ApiError extends Error {
   }
 }
 
+export const isConflict = (error: unknown): boolean => error instanceof ApiError && error.status === 409;
+
 const TIMEOUT_MS = 20_000;
 
 /** Fires `expired` when the API no longer accepts the login. */
@@ -29,8 +31,11 @@ async function request<Result>(path: string, init?: RequestInit): Promise<Result
 
 export const get = <Result>(path: string): Promise<Result> => request(path);
 
-export const post = <Result>(path: string, body: unknown = {}): Promise<Result> =>
-  request(path, { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) });
+const asJson = (body: unknown): RequestInit => ({ headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) });
+
+export const post = <Result>(path: string, body: unknown = {}): Promise<Result> => request(path, { method: 'POST', ...asJson(body) });
+
+export const patch = <Result>(path: string, body: unknown): Promise<Result> => request(path, { method: 'PATCH', ...asJson(body) });
 
 export const remove = <Result>(path: string): Promise<Result> => request(path, { method: 'DELETE' });
 
@@ -44,6 +49,3 @@ export const upload = (path: string, body: Blob | string, headers?: HeadersInit)
 /** A template tag that keeps each value within one segment of an address. */
 export const url = (parts: TemplateStringsArray, ...values: (string | number)[]): string =>
   String.raw({ raw: parts }, ...values.map(encodeURIComponent));
-
-export const patch = <Result>(path: string, body: unknown): Promise<Result> =>
-  request(path, { method: 'PATCH', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) });

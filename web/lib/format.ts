@@ -1,5 +1,5 @@
-// Figures and times, short enough for a column.
-import type { Tokens } from '../../core/transcript.ts';
+// Figures, times and names, short enough for a column.
+import { inputOf, type Tokens } from '../../core/transcript.ts';
 
 const NONE = '–';
 
@@ -20,7 +20,6 @@ export function cost(usd: number | null): string {
   return usd > 0 && usd < 0.0001 ? '<$0.0001' : `$${usd.toFixed(usd > 0 && usd < 1 ? 4 : 2)}`;
 }
 
-const inputOf = ({ input, cacheRead, cacheWrite }: Tokens): number => input + cacheRead + cacheWrite;
 const sum = (amounts: number[]): number => amounts.reduce((total, amount) => total + amount, 0);
 
 export const totalTokens = (calls: Tokens[]): number => sum(calls.map((tokens) => inputOf(tokens) + tokens.output));
@@ -47,3 +46,8 @@ export function bytes(size: number): string {
   const power = Math.min(3, Math.floor(Math.log10(Math.max(size, 1)) / 3));
   return `${Number((size / 1000 ** power).toFixed(1))} ${['B', 'kB', 'MB', 'GB'][power]}`;
 }
+
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** A route without its vendor. */
+export const modelOf = (route: string): string => route.slice(route.indexOf(':') + 1);

@@ -6,6 +6,14 @@ import { on } from 'svelte/events';
 export const isShortcut = ({ target, metaKey, ctrlKey, altKey }: KeyboardEvent): boolean =>
   !(metaKey || ctrlKey || altKey || (target instanceof Element && target.matches('input, textarea, select, [contenteditable]')));
 
+/** Pressing `/` anywhere goes to this field. */
+export const slashKey: Attachment<HTMLInputElement> = (field) =>
+  on(window, 'keydown', (event) => {
+    if (event.key !== '/' || !isShortcut(event)) return;
+    event.preventDefault();
+    field.select();
+  });
+
 const MOVES: Record<string, number> = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1 };
 
 /** Moves the focus between the elements marked `data-row`. */

@@ -1,5 +1,5 @@
 // A value that is fetched once and then kept current by events.
-import { onMount } from 'svelte';
+import { onMount, untrack } from 'svelte';
 import { messageOf } from '../../core/errors.ts';
 import type { EventData, EventName, KiraEvent } from '../../core/events.ts';
 import { listen, onReconnect } from './connection.svelte.ts';
@@ -49,4 +49,14 @@ export class Live<Value> {
   #apply<Name extends EventName>(value: Value, { name, data }: { name: Name; data: EventData[Name] }): Value {
     return this.#reducers[name]?.(value, data) ?? value;
   }
+}
+
+/** Fetches `live` again whenever `input` changes, and the last answer stays until the next comes. For use while a component starts. */
+export function reloadOn<Value>(input: () => unknown, live: Live<Value>): void {
+  let last = untrack(input);
+  $effect(() => {
+    if (last === input()) return;
+    last = input();
+    untrack(live.load);
+  });
 }

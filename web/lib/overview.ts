@@ -12,6 +12,7 @@ import { Live } from './live.svelte.ts';
 
 export interface Overview {
   sessions: Live<SessionView[]>;
+  sessionOf(id: string): SessionView | undefined;
   health: Live<HealthView>;
   /** By run. */
   drafts: ReadonlyMap<string, Draft>;
@@ -47,5 +48,5 @@ export function provideOverview(): Overview {
       if ((name === 'message' && data.notice && !data.widgetId) || name === 'health-alert' || name === 'people') void health.load();
     }),
   );
-  return setOverview({ sessions, health, drafts });
+  return setOverview({ sessions, sessionOf: (id) => sessions.value?.find((session) => session.id === id), health, drafts });
 }

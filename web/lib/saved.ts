@@ -11,7 +11,7 @@ function withStorage<Result>(use: (storage: Storage) => Result): Result | undefi
   }
 }
 
-export const recall = (key: string): string => withStorage((storage) => storage.getItem(PREFIX + key)) ?? '';
+export const readSaved = (key: string): string => withStorage((storage) => storage.getItem(PREFIX + key)) ?? '';
 
 /** Empty text removes the key. */
 export const save = (key: string, text: string): void =>

@@ -60,7 +60,7 @@
             <Row
               title={clip(text, 500)}
               detail="{role === 'user' ? (author ?? 'You') : 'Kira'} · {moment(timestamp)}"
-              href={url`/chat/${sessionId}`}
+              href={url`/chat/${sessionId}?message=${id}`}
               wrap
             />
           {/each}

@@ -4,9 +4,9 @@
   import type { FactView } from '../../core/views/memory.ts';
   import { get, url } from '../lib/api.ts';
   import { arrowKeys } from '../lib/keys.ts';
+  import { reloadOn } from '../lib/live.svelte.ts';
   import { address } from '../lib/router.svelte.ts';
   import { watchedPages } from '../lib/watched.svelte.ts';
-  import { askedBy } from '../ui/asked.svelte.ts';
   import Empty from '../ui/Empty.svelte';
   import Loaded from '../ui/Loaded.svelte';
   import More from '../ui/More.svelte';
@@ -20,7 +20,7 @@
     (page) => get<FactView[]>(`/memory/facts?${filter}&${page}${entity ? `&entity=${entity}` : ''}`),
     changesGraph,
   );
-  askedBy(() => filter, live);
+  reloadOn(() => filter, live);
 </script>
 
 <Loaded {live} what="the facts">

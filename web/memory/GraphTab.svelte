@@ -3,6 +3,7 @@
   import Waypoints from '@lucide/svelte/icons/waypoints';
   import type { GraphView } from '../../core/views/memory.ts';
   import { get, url } from '../lib/api.ts';
+  import { capitalised } from '../lib/format.ts';
   import { address } from '../lib/router.svelte.ts';
   import { watched } from '../lib/watched.svelte.ts';
   import Empty from '../ui/Empty.svelte';
@@ -17,7 +18,7 @@
 
   const { agent, query }: { agent: string; query: string } = $props();
   const back = $derived(url`/memory/graph?agent=${agent}`);
-  const titleOf = (key: string): string => key.charAt(0).toUpperCase() + key.slice(1).replaceAll('_', ' ');
+  const titleOf = (key: string): string => capitalised(key.replaceAll('_', ' '));
   const hrefOf = (id: number): string => `${back}&entity=${id}`;
 
   const live = watched(async () => {

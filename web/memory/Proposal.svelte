@@ -24,7 +24,7 @@
   const send = (action: string, body?: object) => () => attempt.run(() => post(`/memory/proposals/${proposal.id}${action}`, body));
 </script>
 
-<article aria-label="Proposal {proposal.id}">
+<article class="card" aria-label="Proposal {proposal.id}">
   <div class="actions">
     <h2>{proposal.agent === 'main' ? '' : `agents/${proposal.agent}/`}MEMORY.md</h2>
     <Badge {...BADGES[proposal.status]} />
@@ -48,13 +48,6 @@
 </article>
 
 <style>
-  article {
-    display: grid;
-    gap: 10px;
-    padding: 10px 12px;
-    border: 1px solid var(--line);
-    border-radius: var(--radius-large);
-  }
   .end {
     min-height: var(--control);
     margin-left: auto;

@@ -24,7 +24,7 @@
   <div class="actions">
     <Button onclick={() => starting.run(consolidate)}>Consolidate now</Button>
     {#if runId}
-      <Button variant="quiet" href="/runs/{runId}">See its run</Button>
+      <Button variant="quiet" href="/runs/{runId}">View run</Button>
     {/if}
   </div>
   <Problem text={starting.problem} />
@@ -40,7 +40,7 @@
           {@render start()}
         </Empty>
       {:else}
-        <div class="column">
+        <div class="cards">
           {@render start()}
           {#each proposals as proposal, index (proposal.id)}
             <Proposal {proposal} isOpen={index === 0 || proposal.status === 'pending'} />
@@ -50,14 +50,3 @@
     {/snippet}
   </Loaded>
 </div>
-
-<style>
-  .column {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    gap: 12px;
-    max-width: var(--column);
-    margin: auto;
-    padding: var(--gutter);
-  }
-</style>

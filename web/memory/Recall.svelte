@@ -2,10 +2,11 @@
 <script lang="ts">
   import SearchX from '@lucide/svelte/icons/search-x';
   import type { SearchHit } from '../../core/views/memory.ts';
-  import { filePath, get, url } from '../lib/api.ts';
+  import { pageOf } from '../files/files.ts';
+  import { get, url } from '../lib/api.ts';
   import { arrowKeys } from '../lib/keys.ts';
+  import { reloadOn } from '../lib/live.svelte.ts';
   import { watched } from '../lib/watched.svelte.ts';
-  import { askedBy } from '../ui/asked.svelte.ts';
   import Badge from '../ui/Badge.svelte';
   import Empty from '../ui/Empty.svelte';
   import Loaded from '../ui/Loaded.svelte';
@@ -16,12 +17,12 @@
     () => get<SearchHit[]>(url`/memory/search?limit=30&q=${query}`),
     ({ name }) => name === 'memory-update',
   );
-  askedBy(() => query, live);
+  reloadOn(() => query, live);
 
   function sourceOf({ source, factId }: SearchHit): { place: string; href: string } {
     if (factId) return { place: 'Fact', href: `/memory/facts?fact=${factId}` };
-    const session = source.match(/^chat:(.*)#\d+$/)?.[1];
-    return session ? { place: `Chat ${session}`, href: url`/chat/${session}` } : { place: source, href: filePath(source) };
+    const [, session, message = ''] = source.match(/^chat:(.*)#(\d+)$/) ?? [];
+    return session ? { place: `Chat ${session}`, href: url`/chat/${session}?message=${message}` } : { place: source, href: pageOf(source) };
   }
 </script>
 

@@ -1,7 +1,8 @@
 <!-- What one version changed, or all of its text, and the way to bring it back. -->
 <script lang="ts">
   import type { VersionView } from '../../core/views/memory.ts';
-  import { filePath, get, post, url } from '../lib/api.ts';
+  import { pageOf } from '../files/files.ts';
+  import { get, post, url } from '../lib/api.ts';
   import { Attempt } from '../lib/attempt.svelte.ts';
   import { Live } from '../lib/live.svelte.ts';
   import { setQuery } from '../lib/router.svelte.ts';
@@ -41,7 +42,7 @@
   {#if !version.deleted}
     <div class="actions">
       {#if isCurrent}
-        <Button href="{filePath(version.path)}?edit=1">Edit</Button>
+        <Button href="{pageOf(version.path)}?edit=1">Edit</Button>
       {:else}
         <Button onclick={restore}>Restore this version</Button>
       {/if}

@@ -1,9 +1,9 @@
 <!-- A step's request for approval: what it asks and the ways to answer, or how it was settled. -->
 <script lang="ts">
-  import { messageOf } from '../../core/errors.ts';
   import { visibly } from '../../core/grants.ts';
   import type { ApprovalView } from '../../core/views/runs.ts';
   import { post } from '../lib/api.ts';
+  import { Attempt } from '../lib/attempt.svelte.ts';
   import { now } from '../lib/clock.ts';
   import { duration } from '../lib/format.ts';
   import Button from '../ui/Button.svelte';
@@ -11,20 +11,15 @@
 
   const { approval }: { approval: ApprovalView } = $props();
   const { id, status, tool, detail, pattern, createdAt, decidedAt, expiresAt } = $derived(approval);
-  let isBusy = $state(false);
-  let problem = $state('');
-
-  async function decide(decision: string): Promise<void> {
-    isBusy = true;
-    problem = await post(`/approvals/${id}`, { decision }).then(() => '', messageOf);
-    isBusy = false;
-  }
+  const attempt = new Attempt();
+  const { isBusy, problem } = $derived(attempt);
+  const decide = (decision: string): Promise<boolean> => attempt.run(() => post(`/approvals/${id}`, { decision }));
 </script>
 
 {#if status === 'pending'}
   <Callout tone="warning">
     <pre>{visibly(detail)}</pre>
-    <div>
+    <div class="actions">
       <Button variant="primary" disabled={isBusy} onclick={() => decide('approve')}>Approve</Button>
       {#if pattern !== null}
         <Button disabled={isBusy} onclick={() => decide('always')}>Always allow</Button>
@@ -47,10 +42,6 @@
     white-space: pre-wrap;
   }
   div {
-    display: flex;
-    flex-wrap: wrap;
-    gap: 8px;
-    align-items: center;
     margin-top: 8px;
   }
   span,

@@ -2,7 +2,7 @@
 <script lang="ts">
   import CornerDownRight from '@lucide/svelte/icons/corner-down-right';
   import { url } from '../lib/api.ts';
-  import { cachedShare, cost, count, duration, totalTokens } from '../lib/format.ts';
+  import { cachedShare, cost, count, duration, modelOf, totalTokens } from '../lib/format.ts';
   import { address, setQuery } from '../lib/router.svelte.ts';
   import Status from '../ui/Status.svelte';
   import Approval from './Approval.svelte';
@@ -41,9 +41,7 @@
           <span class="label">
             <Status status={row.status} />
             <span class="name clip">{row.name}</span>
-            <span class="summary muted clip" title={row.summary}
-              >{row.kind === 'model' ? row.summary.replace(/^\w+:/, '') : row.summary}</span
-            >
+            <span class="summary muted clip" title={row.summary}>{row.kind === 'model' ? modelOf(row.summary) : row.summary}</span>
             {#if wait || row.retries.length > 0}
               <span class="retries figure">{wait ?? `Retried ${row.retries.length}×`}</span>
             {/if}

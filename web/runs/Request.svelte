@@ -8,6 +8,7 @@
   import { Live } from '../lib/live.svelte.ts';
   import Button from '../ui/Button.svelte';
   import Loaded from '../ui/Loaded.svelte';
+  import Verbatim from '../ui/Verbatim.svelte';
 
   const { step }: { step: StepView } = $props();
   const path = $derived(url`/runs/${step.runId}/steps/${step.key}/request`);
@@ -43,8 +44,7 @@
         <Button variant="quiet" href="/api{path}" external icon={Download}>Open as JSON</Button>
       </div>
       {#if isOpen}
-        <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
-        <pre tabindex="0">{JSON.stringify(body, shorten, 2)}</pre>
+        <Verbatim text={JSON.stringify(body, shorten, 2)} />
       {/if}
     </section>
   {/snippet}
@@ -66,8 +66,7 @@
   .stack span {
     min-width: 2px;
   }
-  ul,
-  .actions {
+  ul {
     display: flex;
     flex-wrap: wrap;
     gap: 2px 14px;
@@ -80,15 +79,5 @@
     border-radius: 2px;
     background: var(--colour);
     content: "";
-  }
-  pre {
-    max-height: 420px;
-    padding: 8px 10px;
-    overflow-y: auto;
-    border: 1px solid var(--line);
-    border-radius: var(--radius);
-    background: var(--surface);
-    overflow-wrap: anywhere;
-    white-space: pre-wrap;
   }
 </style>

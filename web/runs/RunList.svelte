@@ -2,15 +2,11 @@
 <script lang="ts">
   import Activity from '@lucide/svelte/icons/activity';
   import CornerDownRight from '@lucide/svelte/icons/corner-down-right';
-  import { onMount } from 'svelte';
-  import type { RunView } from '../../core/views/runs.ts';
-  import { get, url } from '../lib/api.ts';
+  import { untrack } from 'svelte';
+  import { url } from '../lib/api.ts';
   import { now } from '../lib/clock.ts';
-  import { listen } from '../lib/connection.svelte.ts';
   import { cost, count, duration } from '../lib/format.ts';
   import { arrowKeys } from '../lib/keys.ts';
-  import { idOf, merge, type Pages } from '../lib/lists.ts';
-  import { Live } from '../lib/live.svelte.ts';
   import { useOverview } from '../lib/overview.ts';
   import Button from '../ui/Button.svelte';
   import Empty from '../ui/Empty.svelte';
@@ -19,66 +15,21 @@
   import More from '../ui/More.svelte';
   import Status from '../ui/Status.svelte';
   import Time from '../ui/Time.svelte';
+  import { liveRuns, nested } from './runs.ts';
 
-  const PAGE = 50;
   const { sessionId }: { sessionId: string | undefined } = $props();
-  const { sessions } = useOverview();
-  const titleOf = (id: string): string | undefined => sessions.value?.find((session) => session.id === id)?.title;
-  const combine = (runs: RunView[], newer: RunView[]): RunView[] => merge(runs, newer, idOf).sort((a, b) => b.startedAt - a.startedAt);
-
-  async function fetchPage(before?: string | number): Promise<Pages<RunView>> {
-    const filters = (sessionId ? url`&sessionId=${sessionId}` : '') + (before ? url`&before=${before}` : '');
-    const items = await get<RunView[]>(`/runs?limit=${PAGE}${filters}`);
-    const last = items[PAGE - 1];
-    // One millisecond of overlap, or a run that started in the same one as the last would be skipped.
-    return { items, before: last && last.startedAt + 1 };
-  }
-
-  const runs = new Live(fetchPage, {
-    run: (pages, run) => (sessionId && run.sessionId !== sessionId ? pages : { ...pages, items: combine(pages.items, [run]) }),
-  });
-
-  // A run's totals come with it only as it starts and ends, so they are read again after each call that was paid for.
-  async function readTotals(): Promise<void> {
-    const latest = new Map((await fetchPage()).items.map((run) => [run.id, run]));
-    const withTotals = (run: RunView): RunView => {
-      const { tokens, costUsd } = latest.get(run.id) ?? run;
-      return tokens > run.tokens ? { ...run, tokens, costUsd } : run;
-    };
-    runs.update((pages) => ({ ...pages, items: pages.items.map(withTotals) }));
-  }
-
-  onMount(() =>
-    listen(({ name, data }) => {
-      if (name === 'step' && data.tokens) readTotals().catch((error) => console.warn('The totals stay as they were', error));
-    }),
-  );
-
-  /** Each sub-agent under its parent, if that is listed. */
-  function nested(all: RunView[]): { run: RunView; isChild: boolean }[] {
-    const ids = new Set<string | null>(all.map(idOf));
-    const under = (parent: RunView): RunView[] => all.filter(({ parentId }) => parentId === parent.id).toReversed();
-    const withChildren = (run: RunView, isChild: boolean): ReturnType<typeof nested> => [
-      { run, isChild },
-      ...under(run).flatMap((child) => withChildren(child, true)),
-    ];
-    return all.filter(({ parentId }) => !ids.has(parentId)).flatMap((run) => withChildren(run, false));
-  }
-
-  async function loadOlder(): Promise<void> {
-    const older = await fetchPage(runs.value?.before);
-    runs.update(({ items }) => ({ ...older, items: combine(older.items, items) }));
-  }
+  const { sessionOf } = useOverview();
+  const { live, more } = untrack(() => liveRuns(sessionId));
 </script>
 
-<Header title={sessionId ? `Runs in ${titleOf(sessionId) ?? sessionId}` : 'Runs'}>
+<Header title={sessionId ? `Runs in ${sessionOf(sessionId)?.title ?? sessionId}` : 'Runs'}>
   {#if sessionId}
     <Button variant="quiet" href="/runs">Show all</Button>
   {/if}
 </Header>
 
 <div class="scroll">
-  <Loaded live={runs} what="the runs">
+  <Loaded {live} what="the runs">
     {#snippet children({ items, before })}
       {#if items.length === 0}
         <Empty
@@ -107,7 +58,7 @@
                     <span class="muted">{run.kind}</span>
                   {/if}
                 </span>
-                <span class="muted clip wide">{titleOf(run.sessionId) ?? run.label ?? ''}</span>
+                <span class="muted clip wide">{sessionOf(run.sessionId)?.title ?? run.label ?? ''}</span>
                 <span class="number wide">{count(run.tokens)}<span class="unseen">tokens</span></span>
                 <span class="number wide">{cost(run.costUsd)}</span>
                 <span class="number">{duration((run.endedAt ?? now()) - run.startedAt)}</span>
@@ -117,7 +68,7 @@
           {/each}
         </ul>
         {#if before}
-          <More label="Show older runs" load={loadOlder} />
+          <More label="Show older runs" load={more} />
         {/if}
       {/if}
     {/snippet}

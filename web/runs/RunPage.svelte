@@ -1,18 +1,18 @@
 <!-- One run: its totals and its timeline. -->
 <script lang="ts">
   import ArrowUpRight from '@lucide/svelte/icons/arrow-up-right';
-  import ChevronRight from '@lucide/svelte/icons/chevron-right';
   import CircleStop from '@lucide/svelte/icons/circle-stop';
   import RotateCw from '@lucide/svelte/icons/rotate-cw';
   import { untrack } from 'svelte';
-  import { messageOf } from '../../core/errors.ts';
   import { post, url } from '../lib/api.ts';
+  import { Attempt } from '../lib/attempt.svelte.ts';
   import Button from '../ui/Button.svelte';
   import Callout from '../ui/Callout.svelte';
   import Header from '../ui/Header.svelte';
   import Loaded from '../ui/Loaded.svelte';
+  import Problem from '../ui/Problem.svelte';
   import { liveFamily } from './family.ts';
-  import RunFacts from './RunFacts.svelte';
+  import RunTotals from './RunTotals.svelte';
   import Timeline from './Timeline.svelte';
 
   const RETRIABLE = ['chat', 'compaction', 'job', 'task', 'consolidation'];
@@ -20,7 +20,7 @@
   const live = untrack(() => liveFamily(id));
   const run = $derived(live.value?.run);
   let asked: 'cancel' | 'retry' | undefined = $state();
-  let problem = $state('');
+  const attempt = new Attempt();
 
   // A queued run has no place in Temporal yet. It has one by its first step.
   const isLinkDue = $derived(run?.temporalUrl === null && Boolean(live.value?.steps.length));
@@ -30,15 +30,11 @@
 
   async function ask(action: 'cancel' | 'retry'): Promise<void> {
     asked = action;
-    problem = await post(url`/runs/${id}/${action}`).then(() => '', messageOf);
-    if (problem) asked = undefined;
+    if (!(await attempt.run(() => post(url`/runs/${id}/${action}`)))) asked = undefined;
   }
 </script>
 
-<Header title={run?.title || 'Run'}>
-  {#snippet before()}
-    <a class="crumb muted" href="/runs">Runs<ChevronRight /></a>
-  {/snippet}
+<Header title={run?.title || 'Run'} crumbs={[{ title: 'Runs', href: '/runs' }]}>
   {#if run && !run.endedAt}
     <Button icon={CircleStop} disabled={asked === 'cancel'} onclick={() => ask('cancel')}>Cancel</Button>
   {:else if run?.status === 'failed' && RETRIABLE.includes(run.kind)}
@@ -53,13 +49,12 @@
   <Loaded {live} what="this run">
     {#snippet children(family)}
       <div class="summary">
-        <RunFacts run={family.run} steps={family.steps} />
+        <RunTotals run={family.run} steps={family.steps} />
         {#if family.run.error}
           <Callout tone={family.run.status === 'failed' ? 'error' : 'note'}>{family.run.error}</Callout>
         {/if}
-        {#if problem}
-          <div role="alert"><Callout tone="error">{problem}</Callout></div>
-        {:else if asked === 'retry'}
+        <Problem text={attempt.problem} />
+        {#if asked === 'retry'}
           <div role="status">
             <Callout>Asked again, as a new run. <a class="link" href="/runs">See the runs</a></Callout>
           </div>
@@ -71,15 +66,6 @@
 </div>
 
 <style>
-  .crumb {
-    display: flex;
-    gap: 6px;
-    align-items: center;
-    height: var(--control);
-  }
-  .crumb:hover {
-    color: var(--text);
-  }
   .link {
     color: var(--accent);
     text-decoration: underline;

@@ -7,6 +7,7 @@
   import { cost, count, duration, timeOfDay } from '../lib/format.ts';
   import { Live } from '../lib/live.svelte.ts';
   import Loaded from '../ui/Loaded.svelte';
+  import Verbatim from '../ui/Verbatim.svelte';
   import Request from './Request.svelte';
 
   /** `calls` are the tool calls that a model call asked for. */
@@ -35,8 +36,7 @@
 {#snippet pane(title: string, text: string | null, otherwise: string)}
   <div class="pane">
     <span class="muted">{title}</span>
-    <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls, so the keyboard must reach it) -->
-    <pre class={{ muted: !text }} tabindex="0">{text || otherwise}</pre>
+    <Verbatim text={text || otherwise} muted={!text} />
   </div>
 {/snippet}
 
@@ -99,15 +99,5 @@
     display: grid;
     grid-template-rows: auto 1fr;
     gap: 4px;
-  }
-  pre {
-    max-height: 300px;
-    padding: 8px 10px;
-    overflow-y: auto;
-    border: 1px solid var(--line);
-    border-radius: var(--radius);
-    background: var(--surface);
-    overflow-wrap: anywhere;
-    white-space: pre-wrap;
   }
 </style>

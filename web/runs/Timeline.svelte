@@ -40,7 +40,7 @@
       <span class="axis">
         {#each axis.ticks as { at, label } (at)}
           {const left = $derived(percentAt(axis, at))}
-          {#if left < 92}
+          {#if left < 85}
             <span class="figure" style:left="{left}%">{label}</span>
           {/if}
         {/each}

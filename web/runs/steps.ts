@@ -1,5 +1,7 @@
 // A run's steps as a list that events keep current.
 import type { StepView } from '../../core/views/runs.ts';
+import { now } from '../lib/clock.ts';
+import { duration } from '../lib/format.ts';
 import { merge } from '../lib/lists.ts';
 
 export function withStep(steps: StepView[], step: StepView): StepView[] {
@@ -15,10 +17,16 @@ export function callsOf(step: StepView, steps: StepView[]): StepView[] {
 }
 
 /** What a step is waiting for, if it is waiting. */
-export function waitOf({ status, retries }: StepView, now: number): string | undefined {
+export function waitOf({ status, retries }: StepView, at: number): string | undefined {
   if (status === 'waiting') return 'Waiting';
   const last = retries.at(-1);
   if (status !== 'retrying' || !last) return undefined;
-  const seconds = Math.ceil((last.at + last.waitMs - now) / 1000);
+  const seconds = Math.ceil((last.at + last.waitMs - at) / 1000);
   return seconds > 0 ? `Retrying in ${seconds} s` : 'Retrying now';
+}
+
+/** What a step is waiting for, or else how long it has taken. The clock is read only while it is open. */
+export function timingOf(step: StepView): string {
+  const end = step.endedAt ?? now();
+  return waitOf(step, end) ?? duration(end - step.startedAt);
 }

@@ -7,7 +7,7 @@
   import Login from './Login.svelte';
   import { logIn, takeTokenFromAddress } from './login.ts';
   import Shell from './Shell.svelte';
-  import './theme.svelte.ts';
+  import '../lib/theme.svelte.ts';
 
   let problem = $state('');
 

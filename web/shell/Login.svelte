@@ -2,7 +2,7 @@
 <script lang="ts">
   import { messageOf } from '../../core/errors.ts';
   import Button from '../ui/Button.svelte';
-  import Callout from '../ui/Callout.svelte';
+  import Problem from '../ui/Problem.svelte';
   import { logIn } from './login.ts';
 
   let { problem = $bindable() }: { problem: string } = $props();
@@ -26,9 +26,7 @@
     <input type="text" autocomplete="username" value="kira" hidden>
     <label for="token">Token</label>
     <input id="token" type="password" autocomplete="current-password" required bind:value={token} {@attach (field) => field.focus()}>
-    {#if problem}
-      <div role="alert"><Callout tone="error">{problem}</Callout></div>
-    {/if}
+    <Problem text={problem} />
     <Button variant="primary" type="submit">Log in</Button>
   </form>
 </main>

@@ -4,27 +4,19 @@
   import LogOut from '@lucide/svelte/icons/log-out';
   import Moon from '@lucide/svelte/icons/moon';
   import Sun from '@lucide/svelte/icons/sun';
-  import { messageOf } from '../../core/errors.ts';
+  import { Attempt } from '../lib/attempt.svelte.ts';
   import { connection } from '../lib/connection.svelte.ts';
+  import { isDark, switchTheme } from '../lib/theme.svelte.ts';
   import Button from '../ui/Button.svelte';
-  import Callout from '../ui/Callout.svelte';
+  import Problem from '../ui/Problem.svelte';
   import { VIEWS, type View } from '../views.ts';
   import { logOut } from './login.ts';
-  import { isDark, switchTheme } from './theme.svelte.ts';
 
   const ON_A_PHONE = 4;
   const { current }: { current: View | undefined } = $props();
   const isLive = $derived(connection.status === 'live');
-  let problem = $state('');
+  const leaving = new Attempt();
   let isOpen = $state(false);
-
-  $effect(() => {
-    if (current) isOpen = false;
-  });
-
-  async function leave(): Promise<void> {
-    problem = await logOut().then(() => '', messageOf);
-  }
 </script>
 
 <nav aria-label="Views" class={{ open: isOpen }}>
@@ -35,7 +27,12 @@
         {#if view.heading}
           <p class="heading">{view.heading}</p>
         {/if}
-        <a href={view.home} aria-current={view === current ? 'page' : undefined} title="Press G, then {view.key.toUpperCase()}">
+        <a
+          href={view.home}
+          aria-current={view === current ? 'page' : undefined}
+          title="Press G, then {view.key.toUpperCase()}"
+          onclick={() => (isOpen = false)}
+        >
           <view.icon /><span class="clip">{view.title}</span>
         </a>
       </li>
@@ -51,15 +48,13 @@
       </button>
     </li>
   </ul>
-  {#if problem}
-    <div role="alert"><Callout tone="error">You are still logged in. {problem}</Callout></div>
-  {/if}
+  <Problem text={leaving.problem && `You are still logged in. ${leaving.problem}`} />
   <div class={['foot', { extra: isLive }]}>
     <p class={['connection', { lost: !isLive }]} role="status" title={connection.refusal}>
       <span class="clip">{isLive ? 'Live' : 'Reconnecting'}</span>
     </p>
     <Button variant="quiet" icon={isDark() ? Sun : Moon} label="Use the {isDark() ? 'light' : 'dark'} theme" onclick={switchTheme} />
-    <Button variant="quiet" icon={LogOut} label="Log out" onclick={leave} />
+    <Button variant="quiet" icon={LogOut} label="Log out" onclick={() => leaving.run(logOut)} />
   </div>
 </nav>
 

@@ -29,7 +29,7 @@
 <form {onsubmit}>
   <Field label="Continue this task"><textarea rows="2" required bind:value={text}></textarea></Field>
   <Problem text={attempt.problem} />
-  <div>
+  <div class="actions">
     <Button variant="primary" type="submit">Send</Button>
     <span class="muted" role="status"
       >{task.status === 'running' && behind === task.runId ? 'Sent. It comes after the work in hand.' : ''}</span
@@ -43,10 +43,5 @@
     gap: 8px;
     max-width: calc(var(--column) + 2 * var(--gutter));
     padding: 14px var(--gutter);
-  }
-  div {
-    display: flex;
-    gap: 12px;
-    align-items: center;
   }
 </style>

@@ -1,11 +1,13 @@
 <!-- One request to a task, the tool calls made for it, and its result. -->
 <script lang="ts">
   import { url } from '../lib/api.ts';
+  import { capitalised } from '../lib/format.ts';
   import Markdown from '../markdown/Markdown.svelte';
   import Callout from '../ui/Callout.svelte';
+  import Pairs from '../ui/Pairs.svelte';
   import Section from '../ui/Section.svelte';
   import Time from '../ui/Time.svelte';
-  import Call from './Call.svelte';
+  import ToolCall from '../ui/ToolCall.svelte';
   import type { Leg } from './task.ts';
 
   const { leg, title }: { leg: Leg; title: string } = $props();
@@ -17,13 +19,20 @@
     {#if started}
       <div>
         <p class="request" dir="auto">{started.request}</p>
-        <p class="about"><Time at={started.at} /><a href={url`/runs/${started.runId}`}>Timeline</a></p>
+        <p class="about"><Time at={started.at} /><a href={url`/runs/${started.runId}`}>View run</a></p>
       </div>
     {/if}
     {#if calls.size > 0}
       <ul aria-label="Tool calls">
-        {#each calls as [key, call] (key)}
-          <Call {call} isOver={Boolean(ended)} />
+        {#each calls as [key, { name, summary, input, output, ...call }] (key)}
+          {const status = $derived(call.status === 'running' && ended ? 'cancelled' : call.status)}
+          <ToolCall {name} {status} {summary}>
+            <div class="mono">
+              <Pairs
+                pairs={{ Input: JSON.stringify(input, null, 2), Output: output || (status === 'running' ? 'Not finished yet' : 'None') }}
+              />
+            </div>
+          </ToolCall>
         {/each}
       </ul>
     {/if}
@@ -31,7 +40,7 @@
       <Markdown text={ended.text || 'It finished without a report.'} />
     {:else if ended}
       <Callout tone={ended.status === 'cancelled' ? 'note' : 'error'}>
-        <Markdown text={ended.text.charAt(0).toUpperCase() + ended.text.slice(1)} />
+        <Markdown text={capitalised(ended.text)} />
       </Callout>
     {/if}
   </div>
@@ -61,10 +70,5 @@
   }
   a:hover {
     text-decoration: underline;
-  }
-  ul {
-    border: 1px solid var(--line);
-    border-radius: var(--radius);
-    background: var(--raised);
   }
 </style>

@@ -5,8 +5,7 @@
   import { get, url } from '../lib/api.ts';
   import { cost } from '../lib/format.ts';
   import { arrowKeys } from '../lib/keys.ts';
-  import { idOf, merge, type Pages } from '../lib/lists.ts';
-  import { Live } from '../lib/live.svelte.ts';
+  import { livePages } from '../lib/lists.ts';
   import Badge from '../ui/Badge.svelte';
   import Empty from '../ui/Empty.svelte';
   import Loaded from '../ui/Loaded.svelte';
@@ -16,28 +15,15 @@
   import Time from '../ui/Time.svelte';
   import { elapsedOf } from './task.ts';
 
-  const PAGE = 50;
   const { withJobs }: { withJobs: boolean } = $props();
-  const combine = (tasks: TaskView[], newer: TaskView[]): TaskView[] => merge(tasks, newer, idOf).sort((a, b) => b.createdAt - a.createdAt);
-
-  async function fetchPage(before?: string | number): Promise<Pages<TaskView>> {
-    const items = await get<TaskView[]>(`/tasks?limit=${PAGE}&withJobs=${withJobs}${before ? url`&before=${before}` : ''}`);
-    const last = items[PAGE - 1];
-    // One millisecond of overlap, or a task made in the same one as the last would be skipped.
-    return { items, before: last && last.createdAt + 1 };
-  }
-
-  const tasks = new Live(fetchPage, {
-    task: (pages, task) => (withJobs || task.jobId === null ? { ...pages, items: combine(pages.items, [task]) } : pages),
-  });
-
-  async function loadOlder(): Promise<void> {
-    const older = await fetchPage(tasks.value?.before);
-    tasks.update(({ items }) => ({ ...older, items: combine(older.items, items) }));
-  }
+  const { live, more } = livePages(
+    (query) => get<TaskView[]>(`/tasks?${query}&withJobs=${withJobs}`),
+    ({ createdAt }) => createdAt,
+    (put) => ({ task: (pages, task) => (withJobs || task.jobId === null ? put(pages, task) : pages) }),
+  );
 </script>
 
-<Loaded live={tasks} what="the tasks">
+<Loaded {live} what="the tasks">
   {#snippet children({ items, before })}
     {#if items.length === 0}
       <Empty
@@ -58,28 +44,15 @@
             {#if task.runtime !== 'kira'}
               <Badge text={task.runtime} tone="accent" />
             {/if}
-            <span class="number wide muted figure">{cost(task.costUsd)}</span>
-            <span class="number wide muted figure">{elapsedOf(task)}</span>
-            <span class="number"><Time at={task.createdAt} /></span>
+            <span class="muted figure roomy">{cost(task.costUsd)}</span>
+            <span class="muted figure roomy">{elapsedOf(task)}</span>
+            <Time at={task.createdAt} />
           </Row>
         {/each}
       </ul>
       {#if before}
-        <More label="Show older tasks" load={loadOlder} />
+        <More label="Show older tasks" load={more} />
       {/if}
     {/if}
   {/snippet}
 </Loaded>
-
-<style>
-  .number {
-    flex: none;
-    width: 62px;
-    text-align: end;
-  }
-  @media (width <= 760px) {
-    .wide {
-      display: none;
-    }
-  }
-</style>

@@ -1,6 +1,5 @@
 <!-- One task: its progress, each request with its tool calls and result, and a box to continue it. -->
 <script lang="ts">
-  import ArrowLeft from '@lucide/svelte/icons/arrow-left';
   import Download from '@lucide/svelte/icons/download';
   import { prunedCallsNote, shortId } from '../../core/tasks.ts';
   import { get, url } from '../lib/api.ts';
@@ -27,10 +26,7 @@
   const events: Live<StoredEvent[]> = watched(fetchEvents, ({ name, data }) => name === 'task' && data.id.startsWith(id));
 </script>
 
-<Header title={live.value?.title ?? 'Task'}>
-  {#snippet before()}
-    <Button variant="quiet" href="/tasks" icon={ArrowLeft} label="All tasks" />
-  {/snippet}
+<Header title={live.value?.title ?? 'Task'} crumbs={[{ title: 'Tasks', href: '/tasks' }]}>
   {#if live.value}
     <Badge text={live.value.runtime} />
     <Button href={url`/api/tasks/${id}/log`} icon={Download} label="Export the trace as Markdown">Trace</Button>

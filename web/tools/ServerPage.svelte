@@ -4,7 +4,7 @@
   import { plural } from '../../core/text.ts';
   import type { GrantView } from '../../core/views/runs.ts';
   import { get, post, remove, url } from '../lib/api.ts';
-
+  import { Attempt } from '../lib/attempt.svelte.ts';
   import { address } from '../lib/router.svelte.ts';
   import { watched } from '../lib/watched.svelte.ts';
   import Badge from '../ui/Badge.svelte';
@@ -12,13 +12,15 @@
   import Callout from '../ui/Callout.svelte';
   import Confirm from '../ui/Confirm.svelte';
   import Pairs from '../ui/Pairs.svelte';
+  import Problem from '../ui/Problem.svelte';
   import Row from '../ui/Row.svelte';
   import Search from '../ui/Search.svelte';
   import Section from '../ui/Section.svelte';
-  import { attempt, BADGES, signIn } from './servers.ts';
+  import { BADGES, signIn } from './servers.ts';
 
   const { server }: { server: McpServerView } = $props();
   const { name, state: condition, detail, where, transport, isSignedIn, tools } = $derived(server);
+  const attempt = new Attempt();
   const grants = watched(
     () => get<GrantView[]>('/grants'),
     (event) => event.name === 'approval',
@@ -49,6 +51,7 @@
       </Button>
     {/if}
   </div>
+  <Problem text={attempt.problem} />
   {#if detail}
     <Callout tone="error">{detail}</Callout>
   {/if}

@@ -1,27 +1,26 @@
 <!-- /tools lists the MCP servers, and /tools/<name> shows one's tools. A sign-in comes back to /tools. -->
 <script lang="ts">
   import Plug from '@lucide/svelte/icons/plug';
-  import { onDestroy, onMount } from 'svelte';
+  import { onMount, tick } from 'svelte';
   import type { McpServerView } from '../../core/mcp/catalog.ts';
   import { clip, plural } from '../../core/text.ts';
   import { get, post, url } from '../lib/api.ts';
-
+  import { Attempt } from '../lib/attempt.svelte.ts';
   import { arrowKeys } from '../lib/keys.ts';
   import { address, navigate } from '../lib/router.svelte.ts';
   import { watched } from '../lib/watched.svelte.ts';
   import Badge from '../ui/Badge.svelte';
   import Button from '../ui/Button.svelte';
-  import Crumbs from '../ui/Crumbs.svelte';
   import Empty from '../ui/Empty.svelte';
   import Header from '../ui/Header.svelte';
   import Loaded from '../ui/Loaded.svelte';
   import Problem from '../ui/Problem.svelte';
   import Row from '../ui/Row.svelte';
   import ServerPage from './ServerPage.svelte';
-  import { attempt, BADGES, signIn } from './servers.ts';
+  import { BADGES, signIn } from './servers.ts';
 
   const { id }: { id: string | undefined } = $props();
-
+  const attempt = new Attempt();
   const live = watched(
     () => get<McpServerView[]>('/mcp/servers'),
     ({ name }) => name === 'mcp' || name === 'settings',
@@ -29,15 +28,13 @@
 
   const chosen = $derived(live.value?.find(({ name }) => name === id));
 
-  onDestroy(() => {
-    if (address.segments[0] !== 'tools') attempt.problem = '';
-  });
-
   onMount(() => {
     const [state, code, error] = [address.query('state'), address.query('code'), address.query('error')];
     if (!state) return;
-    navigate('/tools', { replace: true });
     void attempt.run(async () => {
+      // A view whose address changes while it mounts is mounted anew, and would lose the outcome.
+      await tick();
+      navigate('/tools', { replace: true });
       if (!code) throw new Error(`The sign-in was not completed (${clip(error ?? 'no code came back', 60)}).`);
       const { name } = await post<{ name: string }>('/mcp/logins', { state, code });
       navigate(url`/tools/${name}`, { replace: true });
@@ -45,13 +42,7 @@
   });
 </script>
 
-<Header title={id ?? 'Tools'}>
-  {#snippet before()}
-    {#if id}
-      <Crumbs crumbs={[{ title: 'Tools', href: '/tools' }]} />
-    {/if}
-  {/snippet}
-</Header>
+<Header title={id ?? 'Tools'} crumbs={id ? [{ title: 'Tools', href: '/tools' }] : []} />
 
 <div class="scroll">
   <Problem text={attempt.problem} inset />

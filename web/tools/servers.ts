@@ -1,9 +1,6 @@
+// What the list of MCP servers and a server's page share.
 import type { ServerState } from '../../core/mcp/catalog.ts';
 import { post, url } from '../lib/api.ts';
-import { Attempt } from '../lib/attempt.svelte.ts';
-
-/** It outlives the view, which is mounted anew as a sign-in's code is wiped from the address. */
-export const attempt = new Attempt();
 
 export const BADGES: Record<ServerState, { text: string; tone: 'plain' | 'good' | 'warn' | 'bad' }> = {
   connecting: { text: 'Connecting', tone: 'plain' },

@@ -1,14 +1,23 @@
 <!-- The bar at the top of a view. It also names the browser's tab. -->
 <script lang="ts">
   import type { Snippet } from 'svelte';
+  import Crumbs from './Crumbs.svelte';
 
-  const { title, before, children }: { title: string; before?: Snippet; children?: Snippet } = $props();
+  interface Props {
+    title: string;
+    crumbs?: { title: string; href: string }[];
+    before?: Snippet;
+    children?: Snippet;
+  }
+
+  const { title, crumbs = [], before, children }: Props = $props();
 </script>
 
 <svelte:head><title>{title} · Kira</title></svelte:head>
 
 <header>
   {@render before?.()}
+  <Crumbs {crumbs} />
   <h1 class="clip">{title}</h1>
   {@render children?.()}
 </header>

@@ -1,25 +1,16 @@
 <!-- Loads the next page of a list. -->
 <script lang="ts">
-  import { messageOf } from '../../core/errors.ts';
+  import { Attempt } from '../lib/attempt.svelte.ts';
   import Button from './Button.svelte';
+  import Problem from './Problem.svelte';
 
-  const { label, load }: { label: string; load: () => Promise<void> } = $props();
-  let isLoading = $state(false);
-  let problem = $state('');
-
-  async function onclick(): Promise<void> {
-    if (isLoading) return;
-    isLoading = true;
-    problem = await load().then(() => '', messageOf);
-    isLoading = false;
-  }
+  const { label, load }: { label: string; load: () => unknown } = $props();
+  const attempt = new Attempt();
 </script>
 
 <div>
-  <Button {onclick}>{isLoading ? 'Loading…' : label}</Button>
-  {#if problem}
-    <p role="alert">{problem}</p>
-  {/if}
+  <Button onclick={() => attempt.run(load)}>{attempt.isBusy ? 'Loading…' : label}</Button>
+  <Problem text={attempt.problem} />
 </div>
 
 <style>
@@ -28,8 +19,5 @@
     gap: 6px;
     justify-items: center;
     padding: 12px;
-  }
-  p {
-    color: var(--bad);
   }
 </style>

@@ -1,5 +1,6 @@
 <!-- Why something failed, if it did. `inset` is for a place with no padding of its own. -->
 <script lang="ts">
+  import { capitalised } from '../lib/format.ts';
   import Callout from './Callout.svelte';
 
   const { text, inset = false }: { text: string | undefined; inset?: boolean } = $props();
@@ -7,7 +8,7 @@
 
 {#if text}
   <div role="alert" class={{ inset }}>
-    <Callout tone="error">{text.replace(/^[a-z]+ /, (word) => word.charAt(0).toUpperCase() + word.slice(1))}</Callout>
+    <Callout tone="error">{text.replace(/^[a-z]+ /, capitalised)}</Callout>
   </div>
 {/if}
 

@@ -2,7 +2,7 @@
 <script lang="ts">
   import SearchIcon from '@lucide/svelte/icons/search';
   import { onDestroy } from 'svelte';
-  import { isShortcut } from '../lib/keys.ts';
+  import { slashKey } from '../lib/keys.ts';
   import { address, setQuery } from '../lib/router.svelte.ts';
 
   const SETTLE_MS = 150;
@@ -15,20 +15,21 @@
     timer = setTimeout(() => setQuery('q', input.value), SETTLE_MS);
   }
 
-  function onkeydown(event: KeyboardEvent): void {
-    if (event.key !== '/' || !isShortcut(event)) return;
-    event.preventDefault();
-    input.select();
-  }
-
   onDestroy(() => clearTimeout(timer));
 </script>
 
-<svelte:window {onkeydown} />
-
 <label>
   <SearchIcon />
-  <input type="search" aria-label={label} placeholder={label} maxlength="300" value={address.query('q') ?? ''} bind:this={input} {oninput}>
+  <input
+    type="search"
+    aria-label={label}
+    placeholder={label}
+    maxlength="300"
+    value={address.query('q') ?? ''}
+    bind:this={input}
+    {oninput}
+    {@attach slashKey}
+  >
 </label>
 
 <style>

@@ -58,7 +58,7 @@
       grid-template-columns: repeat(2, minmax(0, 1fr));
     }
   }
-  .figures section.card {
+  .card {
     gap: 2px;
   }
   h2 {

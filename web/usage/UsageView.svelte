@@ -3,11 +3,11 @@
   import ChartColumn from '@lucide/svelte/icons/chart-column';
   import type { BudgetView, UsageView } from '../../core/views/runs.ts';
   import { seriesColour } from '../../core/widgets/chart.ts';
+  import Chart from '../chart/Chart.svelte';
   import { get } from '../lib/api.ts';
+  import { reloadOn } from '../lib/live.svelte.ts';
   import { address, setQuery } from '../lib/router.svelte.ts';
   import { watched } from '../lib/watched.svelte.ts';
-  import { askedBy } from '../ui/asked.svelte.ts';
-  import Chart from '../ui/Chart.svelte';
   import Empty from '../ui/Empty.svelte';
   import Field from '../ui/Field.svelte';
   import Header from '../ui/Header.svelte';
@@ -29,7 +29,7 @@
     },
     ({ name, data }) => name === 'settings' || (name === 'run' && data.endedAt !== null) || (name === 'step' && data.tokens !== null),
   );
-  askedBy(() => days, live);
+  reloadOn(() => days, live);
 </script>
 
 {#snippet choice(label: string, name: string, value: string, options: string[][])}
@@ -59,7 +59,7 @@
 <div class="scroll" tabindex="0">
   <Loaded {live} what="the usage">
     {#snippet children({ rows, budget, dates })}
-      <div class="page">
+      <div class="cards">
         <Figures {rows} {budget} days={dates.length} />
         {#if rows.length === 0}
           <Empty icon={ChartColumn} title="Nothing used in this period" text="Each call to a model is counted here as it ends." />
@@ -106,26 +106,13 @@
 </div>
 
 <style>
-  .page,
-  .three,
-  .page :global(.card) {
-    display: grid;
-    grid-template-columns: minmax(0, 1fr);
-    gap: 12px;
-    align-content: start;
-  }
-  .page {
+  .cards {
     max-width: 1200px;
-    margin: auto;
-    padding: var(--gutter);
-  }
-  .page :global(.card) {
-    padding: 14px 16px 16px;
-    border: 1px solid var(--line);
-    border-radius: var(--radius-large);
   }
   .three {
+    display: grid;
     grid-template-columns: repeat(auto-fit, minmax(220px, 1fr));
+    gap: 12px;
   }
   .top {
     display: flex;

@@ -10,7 +10,7 @@ export interface Measure {
 
 export type Grouping = (row: UsageView) => string;
 
-export const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
+export const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 
 export const COST: Measure = { of: (rows) => rows.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0), format: dollars };
 export const TOKENS: Measure = { of: totalTokens, format: count };

@@ -3,6 +3,7 @@
   import ArrowDown from '@lucide/svelte/icons/arrow-down';
   import ArrowUp from '@lucide/svelte/icons/arrow-up';
   import Search from '@lucide/svelte/icons/search';
+  import { plural } from '../../core/text.ts';
   import { gridOf } from '../../core/widgets/content.ts';
   import type { Cell, TableSchema } from '../../core/widgets/definition.ts';
   import More from '../ui/More.svelte';
@@ -23,10 +24,6 @@
     else order = order.direction === 'ascending' ? { column, direction: 'descending' } : undefined;
   }
 
-  async function showMore(): Promise<void> {
-    limit += PAGE;
-  }
-
   const pick = (index: number, cells: Cell[]) =>
     oninteract?.('row-click', { index, row: Object.fromEntries(keys.map((key, column) => [key, cells[column]])) });
 </script>
@@ -34,7 +31,7 @@
 <label class="muted">
   <Search />
   <input type="search" aria-label="Filter rows" placeholder="Filter" bind:value={filter}>
-  <span class="figure">{shown.length < rows.length ? `${shown.length} of ` : ''}{rows.length} {rows.length === 1 ? 'row' : 'rows'}</span>
+  <span class="figure">{shown.length < rows.length ? `${shown.length} of ` : ''}{plural(rows.length, 'row')}</span>
 </label>
 <div class="rows">
   <table aria-label={title}>
@@ -77,7 +74,7 @@
     </tbody>
   </table>
   {#if shown.length > limit}
-    <More label="Show more rows" load={showMore} />
+    <More label="Show more rows" load={() => (limit += PAGE)} />
   {/if}
 </div>
 

@@ -1,11 +1,11 @@
 <!-- A widget of any type in its frame, with what became of the last click. -->
 <script lang="ts">
   import Pin from '@lucide/svelte/icons/pin';
-  import Trash2 from '@lucide/svelte/icons/trash-2';
+  import Trash from '@lucide/svelte/icons/trash';
   import { messageOf } from '../../core/errors.ts';
   import type { WidgetView } from '../../core/views/chat.ts';
+  import Chart from '../chart/Chart.svelte';
   import { post, remove, url } from '../lib/api.ts';
-  import Chart from '../ui/Chart.svelte';
   import Confirm from '../ui/Confirm.svelte';
   import CustomWidget from './CustomWidget.svelte';
   import FormWidget from './FormWidget.svelte';
@@ -20,7 +20,6 @@
   const interact: Interact = async (action, payload) => {
     problem = await post(url`/widgets/${widget.id}/interact`, { action, payload }).then(() => '', messageOf);
     sent = problem ? 0 : sent + 1;
-    return !problem;
   };
   const oninteract = $derived(widget.interactable ? interact : undefined);
 
@@ -38,7 +37,7 @@
     {/if}
     <span class="sent" role="status">{sent > 0 ? 'Sent to Kira' : ''}</span>
     <Confirm
-      icon={Trash2}
+      icon={Trash}
       verb="Remove"
       question="Remove {widget.title}?"
       consequence="It goes from the chat and the panel, and Kira can no longer read it."

@@ -12,9 +12,9 @@
   import { liveWidgets } from './widgets.ts';
 
   const { id }: { id: string | undefined } = $props();
-  const { sessions } = useOverview();
+  const { sessionOf } = useOverview();
   const widgets = liveWidgets();
-  const titleOf = (sessionId: string): string => sessions.value?.find((session) => session.id === sessionId)?.title ?? sessionId;
+  const titleOf = (sessionId: string): string => sessionOf(sessionId)?.title ?? sessionId;
 </script>
 
 <Header title="Widgets">

@@ -4,8 +4,7 @@ import { get } from '../lib/api.ts';
 import { idOf, merge } from '../lib/lists.ts';
 import { Live } from '../lib/live.svelte.ts';
 
-/** Resolves to whether Kira took it. */
-export type Interact = (action: string, payload: unknown) => Promise<boolean>;
+export type Interact = (action: string, payload: unknown) => Promise<void>;
 
 export const liveWidgets = (): Live<WidgetView[]> =>
   new Live<WidgetView[]>(() => get('/widgets'), {

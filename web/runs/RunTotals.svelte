@@ -10,8 +10,8 @@
   import { totalsOf } from './family.ts';
 
   const { run, steps }: { run: RunView; steps: StepView[] } = $props();
-  const { sessions } = useOverview();
-  const session = $derived(sessions.value?.find(({ id }) => id === run.sessionId));
+  const { sessionOf } = useOverview();
+  const session = $derived(sessionOf(run.sessionId));
   const calls = $derived(steps.flatMap(({ tokens }) => tokens ?? []));
   const { tokens, costUsd } = $derived(totalsOf(run, steps));
 </script>

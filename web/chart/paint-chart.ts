@@ -15,7 +15,6 @@ import {
 } from 'chart.js';
 import { chartConfig } from '../../core/widgets/chart.ts';
 import type { ChartSchema } from '../../core/widgets/definition.ts';
-
 import { limitLine, type Stack, stackOptions } from './stack.ts';
 
 export interface Painter {

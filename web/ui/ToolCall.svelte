@@ -1,26 +1,20 @@
-<!-- A tool call on one line, which opens to its input and output. -->
+<!-- A tool call on one line, which opens to its details. -->
 <script lang="ts">
   import ChevronRight from '@lucide/svelte/icons/chevron-right';
-  import type { StepStatus, StepView } from '../../core/views/runs.ts';
-  import { now } from '../lib/clock.ts';
-  import { duration } from '../lib/format.ts';
-  import StepDetail from '../runs/StepDetail.svelte';
-  import { waitOf } from '../runs/steps.ts';
-  import Callout from '../ui/Callout.svelte';
-  import Skeleton from '../ui/Skeleton.svelte';
-  import Status from '../ui/Status.svelte';
+  import type { ComponentProps, Snippet } from 'svelte';
+  import Status from './Status.svelte';
 
   interface Props {
     name: string;
-    status: StepStatus;
-    /** Unset until it has loaded. */
-    step: StepView | undefined;
-    /** Why it did not load. */
-    problem?: string;
+    status: ComponentProps<typeof Status>['status'];
+    summary: string | undefined;
+    /** How long it took, or what it waits for. */
+    figure?: string;
     onopen?: () => void;
+    children: Snippet;
   }
 
-  const { name, status, step, problem, onopen }: Props = $props();
+  const { name, status, summary, figure, onopen, children }: Props = $props();
   let isOpen = $state(false);
 
   function onclick(): void {
@@ -33,23 +27,12 @@
   <button type="button" aria-expanded={isOpen} {onclick}>
     <Status {status} />
     <span class="name clip">{name}</span>
-    <span class="summary mono clip">{step?.summary}</span>
-    {#if step}
-      {const end = $derived(step.endedAt ?? now())}
-      <span class="figure">{waitOf(step, end) ?? duration(end - step.startedAt)}</span>
-    {/if}
+    <span class="summary mono clip">{summary}</span>
+    <span class="figure">{figure}</span>
     <span class={['chevron', { turned: isOpen }]}><ChevronRight /></span>
   </button>
   {#if isOpen}
-    <div class="detail">
-      {#if step}
-        <StepDetail {step} />
-      {:else if problem}
-        <Callout tone="error">{problem}</Callout>
-      {:else}
-        <Skeleton />
-      {/if}
-    </div>
+    <div class="detail">{@render children()}</div>
   {/if}
 </li>
 

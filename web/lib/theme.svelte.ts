@@ -1,6 +1,6 @@
 // The theme follows the system's until the owner picks the other one.
 import { MediaQuery } from 'svelte/reactivity';
-import { recall, save } from '../lib/saved.ts';
+import { readSaved, save } from './saved.ts';
 
 const prefersDark = new MediaQuery('prefers-color-scheme: dark');
 let chosen = $state('');
@@ -10,7 +10,7 @@ function choose(theme: string): void {
   document.documentElement.dataset.theme = theme;
 }
 
-choose(recall('theme'));
+choose(readSaved('theme'));
 
 export const isDark = (): boolean => (chosen ? chosen === 'dark' : prefersDark.current);
 

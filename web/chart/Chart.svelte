@@ -11,7 +11,7 @@
 <script lang="ts">
   import { onMount } from 'svelte';
   import type { ChartSchema } from '../../core/widgets/definition.ts';
-  import { isDark } from '../shell/theme.svelte.ts';
+  import { isDark } from '../lib/theme.svelte.ts';
   import type { Painter } from './paint-chart.ts';
   import type { Stack } from './stack.ts';
 
