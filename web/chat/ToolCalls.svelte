@@ -1,7 +1,7 @@
 <!-- A reply's tool calls. The message has only their names, so the rest is fetched as they scroll into view. -->
 <script lang="ts">
-  import type { StepView } from '../../core/views/runs.ts';
   import type { ToolCallView } from '../../core/views/chat.ts';
+  import type { StepView } from '../../core/views/runs.ts';
   import { get, url } from '../lib/api.ts';
   import { Attempt } from '../lib/attempt.svelte.ts';
   import StepDetail from '../runs/StepDetail.svelte';
