@@ -2,7 +2,7 @@
 import { parseDocument } from 'yaml';
 import { oneLine } from './text.ts';
 
-export interface FrontMatter {
+interface FrontMatter {
   /** The top-level keys whose values are text, in lower case. */
   fields: Record<string, string>;
   body: string;
@@ -32,7 +32,11 @@ function lineByLine(header: string): Record<string, string> {
 const CLOSED = /^\s*---+[ \t]*\n(?:(.*?)\n)??[ \t]*(?:---+|\.\.\.)[ \t]*(?:\n|$)/s;
 const NEVER_CLOSED = /^\s*---+[ \t]*\n((?:(?:[\w-]+:|[ \t]).*\n){1,200})/;
 
-export function parseFrontMatter(text: string): FrontMatter {
+// biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes come with text that is saved from a terminal
+const COLOUR_CODES = /\x1b\[[\d;]*m/g;
+
+export function parseFrontMatter(file: string): FrontMatter {
+  const text = file.replace(COLOUR_CODES, '');
   const plain = text.replace(/[\u00a0\u202f]/g, ' ');
   const match = plain.match(CLOSED) ?? plain.match(NEVER_CLOSED);
   if (!match) return { fields: {}, body: text.trim() };

@@ -18,14 +18,3 @@ export function grantPattern(command: string): string | undefined {
   if (WRAPPERS.test(name) || (INTERPRETERS.test(name) && /^[-+]/.test(subcommand ?? ''))) return undefined;
   return subcommand ? `${program} ${subcommand}` : program;
 }
-
-/** Spells out the characters that could hide or reorder part of a text. */
-export const visibly = (text: string): string =>
-  text.replace(/[^\P{C}\n\t]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
-
-/** A Markdown code block that shows text exactly. */
-export function exactly(text: string): string {
-  const visible = visibly(text);
-  const fence = '`'.repeat((visible.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), 3));
-  return `${fence}\n${visible}\n${fence}`;
-}

@@ -1,6 +1,6 @@
 // Notices a model that keeps making the same failing calls.
 
-export interface PastCall {
+interface PastCall {
   name: string;
   /** The same for calls with the same tool and arguments. */
   fingerprint: string;

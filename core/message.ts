@@ -126,7 +126,7 @@ export const BUILT_IN_COMMANDS = {
   start: 'Say hello',
 } as const;
 
-export interface Command {
+interface Command {
   name: string;
   args: string;
 }

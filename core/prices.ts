@@ -4,7 +4,7 @@ import { inputOf, type Tokens } from './transcript.ts';
 import { isFree, type VendorSources } from './vendors.ts';
 
 /** US dollars a million tokens. Cache reads default to a tenth of input, and cache writes to 1.25 times. */
-export interface Price {
+interface Price {
   input: number;
   output: number;
   cache_read?: number;
@@ -42,11 +42,14 @@ export const KNOWN_MODELS = Object.keys(PRICES);
 /** What a model with no known price counts at against the budgets: more than any known one. */
 export const UNKNOWN_PRICE: Price = { input: 15, output: 75 };
 
-/** `overrides` are keyed by route or by model. */
-export function priceOf(route: string, overrides: Record<string, Price> = {}): Price | undefined {
-  const table = new Map(Object.entries({ ...PRICES, ...OTHER_PRICES, ...overrides }));
-  return table.get(route) ?? table.get(modelOf(route)) ?? table.get(modelOf(route).replace(/-\d{8}$/, ''));
+function lookUp(prices: Record<string, Price>, route: string): Price | undefined {
+  const key = [route, modelOf(route), modelOf(route).replace(/-\d{8}$/, '')].find((name) => Object.hasOwn(prices, name));
+  return key ? prices[key] : undefined;
 }
+
+/** `overrides` are keyed by route or by model. */
+export const priceOf = (route: string, overrides: Record<string, Price> = {}): Price | undefined =>
+  lookUp(overrides, route) ?? lookUp(PRICES, route) ?? lookUp(OTHER_PRICES, route);
 
 const FREE: Price = { input: 0, output: 0 };
 

@@ -23,7 +23,7 @@ const NO_RESULT = 'Tool Error: no result was recorded for this call. It was inte
 const OUT_OF_VIEW = '[This file is no longer shown, to make room for newer ones.]';
 const PLAIN_LIMIT = 4000;
 
-export const systemOf = (prompt: Prompt): string => prompt.sections.map(({ text }) => text.toWellFormed()).join('\n\n');
+const systemOf = (prompt: Prompt): string => prompt.sections.map(({ text }) => text.toWellFormed()).join('\n\n');
 
 /** Names everything that comes before the entries. Thinking made under another prefix is no longer valid. */
 export const prefixOf = (promptId: string, window: Window): string => `${promptId}:${window.after}:${window.lead}:${window.plainUntil}`;

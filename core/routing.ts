@@ -1,6 +1,6 @@
 // Whether a message is ignored, answered in chat, or becomes a task.
 
-export interface RoutingLists {
+interface RoutingLists {
   task_channels: string[];
   auto_task_channels: string[];
   auto_reply_channels: string[];
@@ -24,7 +24,7 @@ export interface Decision<Route> {
   reason: string;
 }
 
-export type HardRoute = 'ignore' | 'thread_continuation' | 'task' | 'chat';
+type HardRoute = 'ignore' | 'thread_continuation' | 'task' | 'chat';
 export type SmartRoute = 'chat' | 'task_suggest' | 'task_confirm' | 'task_auto';
 
 const isIn = (list: string[] | undefined, channels: string[]): boolean => channels.some((channel) => list?.includes(channel));
@@ -49,7 +49,7 @@ export function routingFor(channels: string[], isRoutedByDefault: boolean, lists
   return isIn(lists.auto_task_channels, channels) ? 'auto' : 'ask';
 }
 
-export interface Needs {
+interface Needs {
   writes: boolean;
   shell: boolean;
   research: boolean;

@@ -1,5 +1,5 @@
 // A task as Markdown: its card, and its trace.
-import { exactly } from './grants.ts';
+import { exactly } from './fences.ts';
 import { formatUsd } from './prices.ts';
 import { elapsedMs, prunedCallsNote, shortId, type TaskProgress, type TimedTaskEvent } from './tasks.ts';
 import { clip, oneLine, plural } from './text.ts';

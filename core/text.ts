@@ -24,6 +24,22 @@ export function linesOnlyIn(text: string, other: string): string[] {
   return text.split('\n').filter((line) => line.trim() && !known.has(line));
 }
 
+/** `*` in a pattern stands for anything. */
+export function matchesAny(patterns: readonly string[], name: string): boolean {
+  return patterns.some((pattern) => {
+    const [first = '', ...parts] = pattern.split('*');
+    const last = parts.pop();
+    if (last === undefined) return name === first;
+    let at = first.length;
+    for (const part of parts) {
+      at = name.indexOf(part, at);
+      if (at < 0) return false;
+      at += part.length;
+    }
+    return name.startsWith(first) && name.endsWith(last) && at <= name.length - last.length;
+  });
+}
+
 export const plural = (count: number, noun: string): string => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 /** UTF-16 is known by its byte order mark or, without one, by NULs on one side of most byte pairs. */
@@ -68,6 +84,15 @@ export const decodeText = (bytes: Uint8Array): string =>
   decodeBytes(bytes)
     .replace(/^\ufeff+/, '')
     .replace(/\r\r?\n|\r/g, '\n');
+
+/** Undefined if the text is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
 
 const SHORTEST_SECRET = 6;
 

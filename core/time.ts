@@ -55,7 +55,7 @@ export function hostTimeZone(): string {
   return timeZone && isTimeZone(timeZone) ? timeZone : 'UTC';
 }
 
-export interface LocalTime {
+interface LocalTime {
   /** `2027-03-28` */
   date: string;
   /** `14:05` */

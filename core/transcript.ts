@@ -1,6 +1,6 @@
 // What the model sees and says: stored entries, requests and replies.
 
-export interface TextBlock {
+interface TextBlock {
   type: 'text';
   text: string;
 }
@@ -26,7 +26,7 @@ export interface Reasoning {
   fields: { reasoning_content?: string; reasoning_details?: Record<string, unknown>[] };
 }
 
-export type Thinking = { type: 'thinking'; thinking: string; signature: string } | { type: 'redacted_thinking'; data: string } | Reasoning;
+type Thinking = { type: 'thinking'; thinking: string; signature: string } | { type: 'redacted_thinking'; data: string } | Reasoning;
 
 /** An image or a PDF. Its bytes are a stored blob, and are fetched only to be sent. */
 export interface MediaBlock {
@@ -109,6 +109,8 @@ export interface Tokens {
   output: number;
   searches: number;
 }
+
+export const NO_TOKENS: Readonly<Tokens> = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, searches: 0 };
 
 export const inputOf = (tokens: Tokens): number => tokens.input + tokens.cacheRead + tokens.cacheWrite;
 

@@ -28,12 +28,14 @@ function valueAt(value: unknown, path: PropertyKey[]): unknown {
   return path.reduce((node, key) => (typeof node === 'object' && node !== null ? Reflect.get(node, key) : undefined), value);
 }
 
+// A key that is pasted in the wrong form must not reach a log, nor a password in an address.
+const MAY_HOLD_SECRETS = /^(vendors|env|headers|args|url|serverUrl|auth|oauth)$/;
+
 function explain(issue: z.core.$ZodIssue, input: unknown, showValues: boolean): string {
   if (issue.code === 'unrecognized_keys')
     return `${issue.keys.map((key) => keyOf([...issue.path, clip(key, 60)])).join(', ')} is not a known key: ${issue.message}`;
   const value = valueAt(input, issue.path);
-  // A key pasted where its variable's name belongs must not reach a log, nor a password in an address.
-  const mayBeSecret = issue.path[0] === 'vendors';
+  const mayBeSecret = issue.path.some((key) => MAY_HOLD_SECRETS.test(String(key)));
   const shown =
     showValues && !mayBeSecret && value !== undefined && typeof value !== 'object' ? ` is ${clip(JSON.stringify(value), 60)}` : '';
   return `${keyOf(issue.path) || 'the top level'}${shown}: ${issue.message}`;

@@ -6,8 +6,8 @@ import { clearButtons } from './messages.ts';
 import { pokeRun, startClock } from './run-control.ts';
 
 type Status = ApprovalView['status'];
-export type Approval = ApprovalView & { messageId: number | null };
-export type NewApproval = Pick<
+type Approval = ApprovalView & { messageId: number | null };
+type NewApproval = Pick<
   Approval,
   'runId' | 'stepKey' | 'sessionId' | 'tool' | 'detail' | 'grantee' | 'pattern' | 'status' | 'messageId'
 > & { expiresAt: Date };
@@ -57,7 +57,7 @@ export async function settleApprovals(tx: Tx, which: Which, status: Status, by: 
   return rows;
 }
 
-export type Decision = 'approve' | 'always' | 'deny';
+type Decision = 'approve' | 'always' | 'deny';
 
 /** Resolves to a few words for the owner. */
 export async function decideApproval(tx: Tx, id: number, decision: Decision, by: string): Promise<string> {

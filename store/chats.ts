@@ -39,7 +39,7 @@ export async function advanceCursor(sql: Sql, address: Address, messageId: strin
     on conflict (key) do update set message_id = excluded.message_id, updated_at = now() where excluded.message_id::numeric > chat_cursors.message_id::numeric`;
 }
 
-export interface Preview {
+interface Preview {
   runId: string;
   address: Address;
   messageId: string;

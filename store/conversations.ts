@@ -58,13 +58,3 @@ export async function shortenContext(
 export async function markExtracted(sql: Sql, id: number, messageId: number): Promise<void> {
   await sql`update conversations set extracted_until = greatest(extracted_until, ${messageId}) where id = ${id}`;
 }
-
-/** The id by which a runtime other than Kira's own knows this conversation. */
-export async function runtimeSessionOf(sql: Sql, id: number): Promise<string | null> {
-  return one(await sql<{ runtimeSessionId: string | null }[]>`select runtime_session_id from conversations where id = ${id}`)
-    .runtimeSessionId;
-}
-
-export async function saveRuntimeSession(sql: Sql, id: number, sessionId: string | null): Promise<void> {
-  await sql`update conversations set runtime_session_id = ${sessionId} where id = ${id}`;
-}

@@ -3,13 +3,12 @@ import { lstat, readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { EventData } from '../core/events.ts';
 import type { FileHit } from '../core/views/workspace.ts';
-import { type Database, type Sql, transact } from './db.ts';
+import { type Database, json, type Sql, transact } from './db.ts';
 import { TEMPORARY } from './files.ts';
 
 // A cloned repository must not become 50,000 events.
 const MAX_EVENTS = 200;
 const STATS_AT_ONCE = 64;
-const ROWS_AT_ONCE = 5000;
 
 const isIndexed = (path: string): boolean => !/(^|\/)(\.git(\/|$)|\.kira-workspace$)/.test(path) && !TEMPORARY.test(basename(path));
 
@@ -50,8 +49,9 @@ export async function indexFiles(db: Database, root: string, changed: string[], 
 
   await transact(db, async ({ sql, emit }) => {
     await sql`delete from files where path = any(${gone.map(({ path }) => path)}::text[])`;
-    for (let start = 0; start < saved.length; start += ROWS_AT_ONCE)
-      await sql`insert into files ${sql(saved.slice(start, start + ROWS_AT_ONCE))} on conflict (path) do update set size = excluded.size, mtime = excluded.mtime`;
+    await sql`
+      insert into files select * from json_populate_recordset(null::files, ${json(sql, saved)})
+      on conflict (path) do update set size = excluded.size, mtime = excluded.mtime`;
     for (const change of changes.sort((a, b) => b.mtime - a.mtime).slice(0, MAX_EVENTS)) emit('file-change', change);
     if (changes.length > MAX_EVENTS) emit('files-changed', { count: changes.length });
   });

@@ -1,8 +1,8 @@
 // Incidents: faults merged by cause, each reported once when it begins and once when it is over.
-import { type Diagnosis, diagnoseFailure, type Evidence, type Failure, type IncidentView } from '../core/incidents.ts';
+import { type Diagnosis, diagnoseCheck, diagnoseFailure, type Evidence, type Failure, type IncidentView } from '../core/incidents.ts';
 import { clip, maskSecrets, oneLine, tail } from '../core/text.ts';
 import type { Context } from './context.ts';
-import { json, one, type Sql, type Tx } from './db.ts';
+import { type Database, json, one, type Sql, type Tx, transact } from './db.ts';
 import { announce } from './messages.ts';
 import { ownersPlace } from './owner.ts';
 
@@ -48,7 +48,17 @@ export async function recordFault(tx: Tx, diagnosis: Diagnosis, evidence: Eviden
   });
 }
 
-export type Subject = { runId: string | null } & ({ job: { id: number; name: string } } | { task: { id: string; title: string } });
+/** Only afterwards can an outage of Postgres be written down. Every process saw it, and the first to get here records it. */
+export async function recordPostgresOutage(db: Database, since: Date, detail: string): Promise<void> {
+  const check = { name: 'postgres', status: 'error', detail } as const;
+  await transact(db, async (tx) => {
+    await tx.sql`select pg_advisory_xact_lock(hashtext('postgres outage'))`;
+    if ((await tx.sql`select from incidents where cause = 'postgres' and last_at > ${since}`).length === 0)
+      await recordFault(tx, diagnoseCheck(check), { at: since.getTime(), text: detail }, { openedAt: since });
+  });
+}
+
+type Subject = { runId: string | null } & ({ job: { id: number; name: string } } | { task: { id: string; title: string } });
 
 /** A failed run of a job or a task, with its evidence from the trace. */
 export async function recordFailure({ secrets }: Pick<Context, 'secrets'>, tx: Tx, subject: Subject, failure: Failure): Promise<Incident> {

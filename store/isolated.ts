@@ -1,13 +1,15 @@
 // An isolated run has a session and a workflow of its own, and starts from a brief and not from a chat.
+
 import { workflowIdOf } from '../core/orchestration.ts';
 import { clip, oneLine } from '../core/text.ts';
 import { formatDuration } from '../core/time.ts';
 import { startConversation } from './conversations.ts';
 import { json, type Sql, type Tx } from './db.ts';
-import { inheritEnding, pokeRun } from './run-control.ts';
+import { closeRows, waitingRows } from './inbox.ts';
+import { inheritEnding, pokeRun, stopRun } from './run-control.ts';
 import { createRun, type Ending, loadRun, type Run } from './runs.ts';
 
-export interface NewIsolatedRun extends Pick<Run, 'scope' | 'originAddress'> {
+interface NewIsolatedRun extends Pick<Run, 'scope' | 'originAddress'> {
   id: string;
   kind: 'subagent' | 'job';
   label: string;
@@ -61,6 +63,14 @@ export async function openSubagents(sql: Sql, sessionId: string): Promise<Run[]>
   return Promise.all(rows.map(({ id }) => loadRun(sql, id)));
 }
 
+/** For a job or a task that is over. A late result would go unread, or start a stopped task again with a new timeout and a new cap. */
+export async function stopSubagentsOf({ sql }: Tx, { sessionId, kind }: Run): Promise<void> {
+  for (const subagent of await openSubagents(sql, sessionId))
+    await stopRun(sql, subagent, { status: 'cancelled', text: `The ${kind} that started it has ended.`, told: true });
+  const results = (await waitingRows(sql, sessionId)).flatMap((row) => (row.kind === 'result' ? [row.id] : []));
+  await closeRows(sql, results);
+}
+
 /** After a sub-agent has ended: the next in the queue may start, and a parent that is collecting may go on. */
 export async function pokeWaiters(sql: Sql, sessionId: string): Promise<void> {
   const waiting = await sql<{ id: string }[]>`
@@ -71,7 +81,7 @@ export async function pokeWaiters(sql: Sql, sessionId: string): Promise<void> {
 
 export const resultKey = (runId: string): string => `result:${runId}`;
 
-export interface Outstanding {
+interface Outstanding {
   label: string;
   /** Its result's row in the parent's inbox, once it has ended. Whoever closes that row has the result. */
   inboxId: number | null;

@@ -5,7 +5,7 @@ import { Refusal } from '../core/errors.ts';
 import type { Database, Sql } from './db.ts';
 import { packagePath, packageVersion } from './package.ts';
 
-export interface Migration {
+interface Migration {
   version: number;
   name: string;
   /** The oldest release that can use a database that has it. */
@@ -45,7 +45,7 @@ export function refuseIfTooNew(applied: Migration[]): void {
     );
 }
 
-export interface MigrateOptions {
+interface MigrateOptions {
   folder?: string;
   /** The last version to apply. */
   upTo?: number;

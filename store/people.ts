@@ -4,7 +4,7 @@ import { randomInt } from 'node:crypto';
 import type { Bridge } from '../core/message.ts';
 import { one, type Sql } from './db.ts';
 
-export type Role = 'owner' | 'guest';
+type Role = 'owner' | 'guest';
 
 type Roster = Pick<Bridge, 'name' | 'allowedUsers'>;
 

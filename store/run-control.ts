@@ -62,7 +62,7 @@ export async function reachOutageStage(sql: Sql, id: string, stage: number): Pro
   return (await sql`update runs set outage_stage = ${stage} where id = ${id} and outage_stage < ${stage} and ending is null`).count > 0;
 }
 
-export interface Work {
+interface Work {
   workflowId: string;
   /** A run that it should stop. */
   stop: string | null;

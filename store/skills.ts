@@ -42,8 +42,9 @@ async function readSkill(root: string, path: string): Promise<Skill> {
   const folder = basename(dirname(path));
   try {
     const file = await openWorkspace(root, COMMON_RULES).read(path, HEADER_BYTES);
-    if (!file || isBinary(file.bytes)) throw new Error('it is not a text file');
-    const { fields, body } = parseFrontMatter(decodeText(file.bytes));
+    const { fields, body } = parseFrontMatter(file ? decodeText(file.bytes) : '');
+    // A stray NUL does not make a file with a header binary.
+    if (!file || (isBinary(file.bytes) && !fields.description)) throw new Error('it is not a text file');
     const description = fields.description || firstLine(body);
     if (!description) throw new Error('it is empty');
     return {

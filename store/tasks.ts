@@ -54,7 +54,7 @@ export async function firstRequestOf(sql: Sql, { sessionId }: Task): Promise<str
   return one(await sql<{ text: string }[]>`select text from messages where session_id = ${sessionId} order by id limit 1`).text;
 }
 
-export interface TaskFilter {
+interface TaskFilter {
   space?: string;
   idPrefix?: string;
   status?: TaskStatus;

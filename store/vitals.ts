@@ -1,4 +1,5 @@
 // What the monitor asks Postgres.
+import type { Address } from '../core/message.ts';
 import type { Sql } from './db.ts';
 import { openWork } from './run-control.ts';
 
@@ -45,9 +46,8 @@ export async function idleWork(sql: Sql): Promise<Pending[]> {
         or steps.status = 'retrying' and (retries -> -1 ->> 'at')::numeric + (retries -> -1 ->> 'waitMs')::numeric > extract(epoch from now()) * 1000))`;
 }
 
-export interface WaitingMail extends Pending {
-  channel: string;
-  account: string;
+interface WaitingMail extends Pending {
+  address: Address;
   createdAt: Date;
   /** Its platform has asked for a pause, or it is backing off. */
   isHeld: boolean;
@@ -56,7 +56,7 @@ export interface WaitingMail extends Pending {
 /** The first unsent row of each chat. */
 export const waitingMail = (sql: Sql): Promise<WaitingMail[]> => sql<WaitingMail[]>`
   select distinct on (chat) chat as id, concat_ws(' ', id, json_array_length(results), failures) as mark, created_at,
-    address ->> 'channel' as channel, address ->> 'account' as account, coalesce(not_before > now(), false) as is_held
+    address, coalesce(not_before > now(), false) as is_held
   from outbox where closed_at is null order by chat, outbox.id`;
 
 export const overdueJobs = (sql: Sql): Promise<(Pending & { name: string })[]> =>

@@ -9,7 +9,7 @@ import { clip, decodeText } from '../core/text.ts';
 import type { FileEntry } from '../core/views/workspace.ts';
 import { TEMPORARY, writeAtomically } from './files.ts';
 
-export interface Located {
+interface Located {
   /** From the workspace root, with links resolved. */
   path: string;
   absolute: string;

@@ -14,7 +14,7 @@ import { remoteCommandSchema } from '../activities/shell/remote.ts';
 import { messageOf } from '../core/errors.ts';
 import { validate } from '../core/validate.ts';
 
-export interface RunnerOptions {
+interface RunnerOptions {
   host: string;
   port: number;
   token: string;

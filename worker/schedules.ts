@@ -1,5 +1,6 @@
 // Keeps Temporal's Schedules in step with the jobs table. Kira works out the times itself and hands them over as instants,
 // because Temporal's own cron differs from the classic one on clock changes and on days.
+
 import {
   type CalendarSpec,
   type Client,
@@ -11,10 +12,12 @@ import {
 import type { Config } from '../core/config.ts';
 import { nextRuns, parseSchedule } from '../core/jobs/schedule.ts';
 import { TASK_QUEUE, WORKFLOW_TASK_MS } from '../core/orchestration.ts';
-import { MINUTE, pause } from '../core/time.ts';
+import { withOwnSignal } from '../core/signals.ts';
+import { MINUTE } from '../core/time.ts';
 import type { Context } from '../store/context.ts';
 import { syncDeclaredJobs } from '../store/jobs/declared.ts';
 import { type Job, markSynced, timingOf, unsyncExcept, unsyncedJobs } from '../store/jobs/jobs.ts';
+import { whenPrompted } from './prompted.ts';
 
 const PREFIX = 'kira-job-';
 const INSTANTS = 16;
@@ -45,9 +48,9 @@ function specOf(job: Job, first: Date): { spec: ScheduleSpec; until: Date | null
   };
 }
 
-async function remove(client: Client, scheduleId: string): Promise<void> {
+export async function removeSchedule(client: Client, jobId: number): Promise<void> {
   await client.schedule
-    .getHandle(scheduleId)
+    .getHandle(PREFIX + jobId)
     .delete()
     .catch((error) => {
       if (!(error instanceof ScheduleNotFoundError)) throw error;
@@ -56,7 +59,7 @@ async function remove(client: Client, scheduleId: string): Promise<void> {
 
 async function sync(client: Client, job: Job): Promise<Date | null> {
   const scheduleId = PREFIX + job.id;
-  if (!job.nextRun) return remove(client, scheduleId).then(() => null);
+  if (!job.nextRun) return removeSchedule(client, job.id).then(() => null);
   const { spec, until } = specOf(job, job.nextRun);
   const action = {
     type: 'startWorkflow' as const,
@@ -80,25 +83,13 @@ async function audit({ db }: Context, client: Client, isFirst: boolean): Promise
   for await (const { scheduleId } of client.schedule.list())
     if (/^kira-job-\d+$/.test(scheduleId)) known.push(Number(scheduleId.slice(PREFIX.length)));
   const active = new Set(await unsyncExcept(db, isFirst ? [] : known));
-  for (const id of known) if (!active.has(id)) await remove(client, PREFIX + id);
+  for (const id of known) if (!active.has(id)) await removeSchedule(client, id);
 }
 
-/** The client never takes its listener off a signal, so each call gets a signal of its own. */
-async function bounded<T>(client: Client, signal: AbortSignal, call: () => Promise<T>): Promise<T> {
-  signal.throwIfAborted();
-  const own = new AbortController();
-  const abort = (): void => own.abort();
-  signal.addEventListener('abort', abort);
-  try {
-    return await client.withAbortSignal(own.signal, () => client.withDeadline(Date.now() + DEADLINE_MS, call));
-  } finally {
-    signal.removeEventListener('abort', abort);
-  }
-}
-
-export async function keepSchedules(context: Context, client: Client, signal: AbortSignal): Promise<void> {
+export function keepSchedules(context: Context, client: Client, signal: AbortSignal): Promise<void> {
   const { db, bus, settings, waker, log } = context;
-  const inTime = <T>(call: () => Promise<T>): Promise<T> => bounded(client, signal, call);
+  const inTime = <T>(call: () => Promise<T>): Promise<T> =>
+    withOwnSignal(signal, (own) => client.withAbortSignal(own, () => client.withDeadline(Date.now() + DEADLINE_MS, call)));
   let applied: { config?: Config; at: number; problems: string[] } = { at: 0, problems: [] };
   let auditedAt = 0;
 
@@ -131,19 +122,13 @@ export async function keepSchedules(context: Context, client: Client, signal: Ab
     for (const job of await unsyncedJobs(db)) await syncOne(job);
   }
 
-  let alarm = new AbortController();
-  const wake = (): void => alarm.abort();
-  const unsubscribe = bus.on('jobs', wake);
-  signal.addEventListener('abort', wake);
-  while (!signal.aborted) {
-    alarm = new AbortController();
+  async function look(): Promise<void> {
     await applyConfig().catch((err) => log.warn({ err }, 'Could not apply the jobs in config.yaml; trying again'));
     await syncAll().catch((err) => {
       // Temporal may come back as a new server. Meanwhile the sweep rings for any job that is overdue.
       auditedAt = Math.min(auditedAt, 1);
       if (!signal.aborted) log.warn({ err }, 'Could not bring the schedules up to date; trying again');
     });
-    await pause(LOOK_EVERY_MS, alarm.signal);
   }
-  unsubscribe();
+  return whenPrompted(context, { everyMs: () => LOOK_EVERY_MS, settleMs: 0 }, async (prompt) => bus.on('jobs', prompt), look, signal);
 }

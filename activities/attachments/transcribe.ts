@@ -1,7 +1,9 @@
 // Speech to text, through an OpenAI-compatible endpoint.
+
 import { z } from 'zod';
 import { codeOf, PassingFault, Refusal } from '../../core/errors.ts';
 import { clip } from '../../core/text.ts';
+import { NO_TOKENS } from '../../core/transcript.ts';
 import type { Payer } from '../../store/budgets.ts';
 import type { Context } from '../../store/context.ts';
 import { metered } from '../model/meter.ts';
@@ -38,11 +40,11 @@ export async function transcribe(context: Context, payer: Payer, name: string, b
       );
     const reply = z.object({ text: z.string() }).safeParse(await response.json().catch(() => undefined));
     if (!reply.success) throw new Refusal('the transcription service gave no text; check `transcription.url`');
-    return { text: reply.data.text.trim(), tokens: { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, searches: 0 } };
+    return { text: reply.data.text.trim(), tokens: NO_TOKENS };
   }
   const { text } = await metered(context, payer, {
     route: `transcription:${model}`,
-    atMost: { input: 0, output: 0, searches: 0 },
+    atMost: NO_TOKENS,
     signal,
     make,
   });

@@ -1,5 +1,5 @@
 // What a job's run is told.
-import { untrusted } from '../../core/jobs/definition.ts';
+import { untrusted } from '../../core/fences.ts';
 import { rulesOf } from '../../core/scope.ts';
 import { maskSecrets } from '../../core/text.ts';
 import { inLocalTime } from '../../core/time.ts';

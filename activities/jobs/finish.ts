@@ -7,9 +7,9 @@ import { clip, oneLine } from '../../core/text.ts';
 import { formatDuration, inLocalTime, localTime, MINUTE } from '../../core/time.ts';
 import type { Context } from '../../store/context.ts';
 import { isOutage, type Tx } from '../../store/db.ts';
-import { addNote, closeRows, waitingRows } from '../../store/inbox.ts';
+import { addNote } from '../../store/inbox.ts';
 import { openIncidents, recordFailure, resolveRecovered, saveIncident } from '../../store/incidents.ts';
-import { openSubagents } from '../../store/isolated.ts';
+
 import { hasRunToday, type JobRun, jobRunOf, openJobRuns, saveJobRun } from '../../store/jobs/history.ts';
 import { isOneOff, isReminder, type Job, lockJob, saveJob } from '../../store/jobs/jobs.ts';
 import { latestMailTo, placeOf } from '../../store/jobs/output.ts';
@@ -17,7 +17,7 @@ import { ringAlarm } from '../../store/jobs/requests.ts';
 import { appendEntryOnce } from '../../store/memory/files.ts';
 import { clearButtons, say } from '../../store/messages.ts';
 import { ownersPlace } from '../../store/owner.ts';
-import { stopRun } from '../../store/run-control.ts';
+
 import type { Run } from '../../store/runs.ts';
 
 export interface Outcome extends Failure {
@@ -104,16 +104,6 @@ export async function finishJob(context: Context, tx: Tx, jobRun: JobRun, given:
     if (job.failures > 0) await resolveRecovered(context, tx);
   }
   if (jobRun.runId && (await openJobRuns(tx.sql, job.id)).length > 0) await ringAlarm(tx.sql, job.id);
-}
-
-/** Nobody would read what a job's sub-agents find once its turn is over. */
-export async function dropSubagents({ sql }: Tx, { sessionId }: Run): Promise<void> {
-  for (const subagent of await openSubagents(sql, sessionId))
-    await stopRun(sql, subagent, { status: 'cancelled', text: 'The job that started it has ended.', told: true });
-  await closeRows(
-    sql,
-    (await waitingRows(sql, sessionId)).map(({ id }) => id),
-  );
 }
 
 /** Ends the job's run with what its turn came to. */

@@ -5,7 +5,7 @@ import { isWithin } from '../../core/jobs/window.ts';
 import { MAIN_SESSION } from '../../core/message.ts';
 import { sessionTarget, workflowIdOf } from '../../core/orchestration.ts';
 import { agentFolder, OWNER_RULES, type Scope } from '../../core/scope.ts';
-import { clip } from '../../core/text.ts';
+import { clip, parseJson } from '../../core/text.ts';
 import { DAY, HOUR, inLocalTime } from '../../core/time.ts';
 import { notify } from '../../store/bus.ts';
 import { lastConsolidation, startConsolidation } from '../../store/chores.ts';
@@ -33,13 +33,11 @@ const read = ({ home }: Context, { agent }: Scope, path: string): Promise<string
     );
 
 const STATE = 'memory/heartbeat-state.json';
-const stateSchema = z.looseObject({ lastChecks: z.record(z.string(), z.unknown()).catch({}) });
+const stateSchema = z.looseObject({ lastChecks: z.record(z.string(), z.unknown()).catch({}) }).catch({ lastChecks: {} });
 
 /** Notes the time of this beat, and of the named checks. Whatever else the file holds is kept. */
 export async function saveHeartbeatState(context: Context, scope: Scope, checks: string[]): Promise<void> {
-  const state = await read(context, scope, STATE)
-    .then((text) => stateSchema.parse(JSON.parse(text)))
-    .catch(() => ({ lastChecks: {} }));
+  const state = stateSchema.parse(parseJson(await read(context, scope, STATE)));
   const now = new Date().toISOString();
   const lastChecks = Object.fromEntries(
     [...Object.entries(state.lastChecks).filter(([name]) => !checks.includes(name)), ...checks.map((name) => [name, now])].slice(-50),

@@ -32,6 +32,8 @@ export function keepServer(host: McpHost, server: McpServer): Keeper {
 
   const wordsFor = (error: unknown): string => clip(oneLine(maskSecrets(causeOf(error), host.secrets())), 700);
 
+  const rest = async (ms: number): Promise<unknown> => stopping.signal.aborted || pause(ms, woken.signal);
+
   /** Whoever asks while a handshake is under way shares it. */
   async function connected(): Promise<Link> {
     if (link && !link.ending()) return link;
@@ -82,7 +84,7 @@ export function keepServer(host: McpHost, server: McpServer): Keeper {
         }
         const catalog = await check();
         if (catalog) await report({ state: 'ready', detail: '' }, catalog);
-        await pause(CHECK_EVERY_MS, AbortSignal.any([stopping.signal, woken.signal]));
+        await rest(CHECK_EVERY_MS);
         if (Date.now() - since >= CHECK_EVERY_MS) failures = 0;
       } catch (error) {
         if (link?.ending()) link = undefined;
@@ -92,7 +94,7 @@ export function keepServer(host: McpHost, server: McpServer): Keeper {
             ? { state: 'sign_in', detail: '', challenge: error.challenge }
             : { state: 'failed', detail: wordsFor(error) };
         await report(news).catch((err) => host.log.debug({ err }, "Could not store an MCP server's state"));
-        if (!link) await pause(Math.min(1000 * 2 ** failures++, LONGEST_WAIT_MS), AbortSignal.any([stopping.signal, woken.signal]));
+        if (!link) await rest(Math.min(1000 * 2 ** failures++, LONGEST_WAIT_MS));
       }
     }
   }
@@ -138,6 +140,7 @@ export function keepServer(host: McpHost, server: McpServer): Keeper {
     call,
     async stop() {
       stopping.abort();
+      woken.abort();
       await Promise.allSettled([opening]);
       await link?.close('It was restarted, or taken out of config.yaml.');
       await kept;

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { Refusal } from '../../core/errors.ts';
 import { isMcpName, TOOL_CALL, TOOL_SEARCH } from '../../core/mcp/names.ts';
 import { wordsOf } from '../../core/memory/terms.ts';
-import { clip } from '../../core/text.ts';
+import { clip, parseJson } from '../../core/text.ts';
 import type { ToolCall } from '../../core/transcript.ts';
 import { defineTool, type Tool } from '../tools/tool.ts';
 
@@ -55,13 +55,7 @@ export const toolSearch = defineTool({
 });
 
 /** Smaller models send the object as JSON text. */
-function parsedIfText(value: unknown): unknown {
-  try {
-    return typeof value === 'string' ? JSON.parse(value) : value;
-  } catch {
-    return value;
-  }
-}
+const parsedIfText = (value: unknown): unknown => (typeof value === 'string' ? (parseJson(value) ?? value) : value);
 
 const callSchema = z.object({
   name: z.string(),

@@ -18,7 +18,7 @@ export function startMcp(base: Context): { context: Context; stop(): Promise<voi
   const stopping = new AbortController();
   const keepers = new Map<string, { key: string; keeper: Keeper }>();
   const hidden = new Set<string>();
-  let followed: McpServer[] = [];
+  let followed: McpServer[] | undefined;
   let turns = Promise.resolve();
 
   const host: McpHost = {
@@ -34,7 +34,7 @@ export function startMcp(base: Context): { context: Context; stop(): Promise<voi
 
   async function follow(restart?: string): Promise<void> {
     const { servers } = settings.config().mcp;
-    if (!restart && (servers === followed || servers.length + followed.length === 0) && !stopping.signal.aborted) return;
+    if (!restart && servers === followed && !stopping.signal.aborted) return;
     const wanted = stopping.signal.aborted ? [] : servers.filter(({ isEnabled }) => isEnabled);
     const outdated = [...keepers].filter(([name, { key }]) => name === restart || !wanted.map(keyOf).includes(key));
     await Promise.all(outdated.map(([name, { keeper }]) => keeper.stop().finally(() => keepers.delete(name))));

@@ -12,7 +12,7 @@ import { askModel } from './routes.ts';
 /** A run, and the round of it that a side call belongs to. */
 export type Errand = Run & { round: number };
 
-export interface SideCall {
+interface SideCall {
   /** What it is for: the step's name, and the purpose in the ledger. */
   name: string;
   system: string;
@@ -23,7 +23,7 @@ export interface SideCall {
   timeoutMs?: number;
 }
 
-export interface SideReply {
+interface SideReply {
   text: string;
   isCut: boolean;
 }

@@ -10,12 +10,12 @@ import type { ToolContext } from '../tools/tool.ts';
 import type { ModelProxy } from './proxy.ts';
 import type { Assignment, Runtime, RuntimeEvent } from './runtime.ts';
 
-export interface Hosting extends Pick<Assignment, 'prompt' | 'sessionId' | 'stateFolder' | 'signal'> {
+interface Hosting extends Pick<Assignment, 'prompt' | 'sessionId' | 'stateFolder' | 'signal'> {
   proxy: ModelProxy;
   onEvent(event: RuntimeEvent): Promise<void>;
 }
 
-export type Outcome = { text: string } | { error: string };
+type Outcome = { text: string } | { error: string };
 
 const LAUNCHER = packagePath('bin/runtime-launcher.mjs');
 // The launcher puts its own port in place of this, which it learns only inside the sandbox.

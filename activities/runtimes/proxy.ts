@@ -8,22 +8,21 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { estimateTokens } from '../../core/memory/compaction.ts';
-import type { Tokens } from '../../core/transcript.ts';
+import { parseJson } from '../../core/text.ts';
 import { type Payer, reserve } from '../../store/budgets.ts';
 import type { Context } from '../../store/context.ts';
 import { persist } from '../../store/db.ts';
 import type { Ending } from '../../store/runs.ts';
+import { runtimeUsage } from '../../store/runtimes.ts';
 import { ModelFailure } from '../model/failure.ts';
 import { metered } from '../model/meter.ts';
 import { failed, limitReached, stepLimitOf } from '../turn/endings.ts';
-import { type Exchange, NO_TOKENS, parseJson, relay } from './relay.ts';
+import { type Exchange, relay } from './relay.ts';
 import type { Vendor } from './vendors.ts';
 
 export interface ModelProxy {
   socket: string;
   token: string;
-  /** What the calls so far have used. The cost is null if a price is unknown. */
-  spent: { tokens: Tokens; costUsd: number | null };
   /** Also ends the program, whose launcher holds a connection open. */
   close(): Promise<void>;
 }
@@ -41,26 +40,22 @@ function refuse(response: ServerResponse, status: number, message: string): void
 export async function openProxy(context: Context, payer: Payer, vendor: Vendor, stop: (ending: Ending) => void): Promise<ModelProxy> {
   const { db, settings, log } = context;
   const token = `kira-${randomBytes(24).toString('hex')}`;
-  const spent: ModelProxy['spent'] = { tokens: { ...NO_TOKENS }, costUsd: 0 };
-  let calls = 0;
   // A step has one reservation, so its calls take turns.
   let queue: Promise<unknown> = Promise.resolve();
 
   async function pay(exchange: Exchange): Promise<unknown> {
     const call = callSchema.safeParse(parseJson(exchange.body)).data;
     if (!call) return refuse(exchange.response, 400, 'The body must be JSON that names a model.');
+    const { calls } = await persist(() => runtimeUsage(db, payer.run.id), exchange.signal);
     const limit = limitReached(stepLimitOf(payer.run, settings.agent(payer.run.scope.agent), settings.config()), calls, []);
     if (limit) return stop(limit);
     try {
-      const { tokens, costUsd } = await metered(context, payer, {
+      await metered(context, payer, {
         route: `${vendor.name}:${call.model}`,
         atMost: { input: estimateTokens(exchange.body), output: call.max_tokens ?? USUAL_MAX_OUTPUT, searches: 0 },
         signal: exchange.signal,
         make: () => relay(context, vendor, exchange),
       });
-      calls += 1;
-      for (const kind of Object.keys(NO_TOKENS) as (keyof Tokens)[]) spent.tokens[kind] += tokens[kind];
-      spent.costUsd = costUsd === null || spent.costUsd === null ? null : spent.costUsd + costUsd;
       return exchange.response.end();
     } finally {
       // Other runs must not wait for room while this one runs a long command.
@@ -101,7 +96,6 @@ export async function openProxy(context: Context, payer: Payer, vendor: Vendor, 
   return {
     socket,
     token,
-    spent,
     async close() {
       server.close().closeAllConnections();
       await queue;

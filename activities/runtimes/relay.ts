@@ -1,8 +1,10 @@
 // Passes one request on to a model's API with the real key, streams the reply back, and reads from it what the call used.
+
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { codeOf, messageOf } from '../../core/errors.ts';
 import { estimateTokens } from '../../core/memory/compaction.ts';
-import type { Tokens } from '../../core/transcript.ts';
+import { parseJson } from '../../core/text.ts';
+import { NO_TOKENS, type Tokens } from '../../core/transcript.ts';
 import type { Context } from '../../store/context.ts';
 import { ModelFailure } from '../model/failure.ts';
 import type { Vendor } from './vendors.ts';
@@ -14,18 +16,8 @@ export interface Exchange {
   signal: AbortSignal;
 }
 
-export const NO_TOKENS: Tokens = { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, searches: 0 };
-
 const NOT_SENT = /^(host|connection|keep-alive|upgrade|expect|authorization|x-api-key|content-length|(accept|transfer)-encoding)$/;
 const NOT_RETURNED = /^(connection|keep-alive|set-cookie|content-length|(content|transfer)-encoding)$/;
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 function tokensIn(vendor: Vendor, body: string, reply: string): Tokens {
   const events = [...reply.matchAll(/^data:([^\n]*)/gm)].map(([, data = '']) => data);

@@ -7,9 +7,12 @@ import { rulesOf } from '../../core/scope.ts';
 import { clip, oneLine } from '../../core/text.ts';
 import { textBlock, textOf } from '../../core/transcript.ts';
 import type { Context } from '../../store/context.ts';
-import { loadConversation, runtimeSessionOf, saveRuntimeSession } from '../../store/conversations.ts';
+import { loadConversation } from '../../store/conversations.ts';
+import type { Tx } from '../../store/db.ts';
 import { endRunEarly, unpokeRun } from '../../store/run-control.ts';
 import type { Ending, Run } from '../../store/runs.ts';
+import { RUNTIME_PURPOSE, runtimeSessionOf, runtimeUsage, saveRuntimeSession } from '../../store/runtimes.ts';
+import type { StepEnd } from '../../store/steps.ts';
 import { appendEntry, loadEntries } from '../../store/transcript.ts';
 import { openWorkspace } from '../../store/workspace.ts';
 import { type Attempt, handOver, runStep, SHUTDOWN } from '../step.ts';
@@ -27,9 +30,17 @@ const DELIVER: Plan = { next: 'deliver' };
 const AGAIN =
   'You may have been interrupted while working on the request below. If so, carry on from where you were, and check what your last command did before you repeat it.';
 
-function fail({ run }: ToolContext, attempt: Attempt<Plan>, ending: Ending): Promise<Plan> {
-  return attempt.finish({ status: 'failed', result: DELIVER, output: ending.text }, (tx) => endRunEarly(tx.sql, run.id, ending));
+function finish(
+  { run }: ToolContext,
+  attempt: Attempt<Plan>,
+  end: Pick<StepEnd<Plan>, 'status' | 'output'>,
+  also?: (tx: Tx) => Promise<unknown>,
+): Promise<Plan> {
+  return attempt.finish(async ({ sql }) => ({ ...end, result: DELIVER, ...(await runtimeUsage(sql, run.id)) }), also);
 }
+
+const fail = (context: ToolContext, attempt: Attempt<Plan>, ending: Ending): Promise<Plan> =>
+  finish(context, attempt, { status: 'failed', output: ending.text }, (tx) => endRunEarly(tx.sql, context.run.id, ending));
 
 export async function runOnRuntime(context: Context, run: Run, name: string, key: string): Promise<Plan> {
   const { db, home, settings } = context;
@@ -80,7 +91,7 @@ async function work(context: ToolContext, attempt: Attempt<Plan>, runtime: Runti
 
   let ending: Ending | undefined;
   const stopped = new AbortController();
-  const proxy = await openProxy(context, { run, stepKey, purpose: 'runtime' }, runtime.vendor, (why) => {
+  const proxy = await openProxy(context, { run, stepKey, purpose: RUNTIME_PURPOSE }, runtime.vendor, (why) => {
     ending ??= why;
     stopped.abort();
   });
@@ -92,12 +103,10 @@ async function work(context: ToolContext, attempt: Attempt<Plan>, runtime: Runti
 
   if ('text' in outcome) {
     const output = trace.mask(outcome.text);
-    return attempt.finish({ status: 'completed', result: DELIVER, output, ...proxy.spent }, (tx) =>
-      appendEntry(tx.sql, run, 'assistant', [textBlock(output)]),
-    );
+    return finish(context, attempt, { status: 'completed', output }, (tx) => appendEntry(tx.sql, run, 'assistant', [textBlock(output)]));
   }
   if (attempt.signal.reason === SHUTDOWN) throw await attempt.release().then(handOver);
-  if (attempt.signal.aborted) return attempt.finish({ status: 'failed', result: DELIVER, output: 'Stopped.', ...proxy.spent });
+  if (attempt.signal.aborted) return finish(context, attempt, { status: 'failed', output: 'Stopped.' });
   const text = `The ${run.runtime} runtime failed: ${clip(oneLine(trace.mask(outcome.error)), 600)}`;
   return fail(context, attempt, ending ?? { status: 'failed', text });
 }

@@ -2,13 +2,13 @@
 import { randomUUID } from 'node:crypto';
 import { callDetails, type TaskStep } from '../../core/tasks.ts';
 import { cleanText, clip, maskSecrets } from '../../core/text.ts';
-import { saveRuntimeSession } from '../../store/conversations.ts';
 import { persist, transact } from '../../store/db.ts';
+import { saveRuntimeSession } from '../../store/runtimes.ts';
 import { addTaskEvent } from '../../store/tasks.ts';
 import type { ToolContext } from '../tools/tool.ts';
 import type { RuntimeEvent } from './runtime.ts';
 
-export interface Trace {
+interface Trace {
   add(event: RuntimeEvent): Promise<void>;
   /** Fails the calls that never ended. */
   close(): Promise<void>;

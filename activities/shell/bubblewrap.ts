@@ -37,7 +37,7 @@ const SYSTEM_SECRETS = [
 /** Further paths to show, each at its own place. */
 export type Mounts = Record<'read' | 'write', string[]>;
 
-export interface Confinement {
+interface Confinement {
   home: Home;
   rules: Rules;
   /** The folder to show as HOME. Without one, HOME is empty and lasts for the one command. */

@@ -13,7 +13,7 @@ export const remoteCommandSchema = z.object({
   ownHome: z.boolean(),
 });
 
-export type RemoteCommand = z.infer<typeof remoteCommandSchema>;
+type RemoteCommand = z.infer<typeof remoteCommandSchema>;
 
 const exitSchema = z.object({ output: z.string(), code: z.number().nullable(), ending: z.enum(['exited', 'timed out', 'aborted']) });
 

@@ -9,10 +9,10 @@ import { bubblewrapProblem, confine, type Mounts, SANDBOX_HOME } from './bubblew
 import { type Exit, type Launch, runProcess, SHELL, shellVariables } from './process.ts';
 import { runRemotely } from './remote.ts';
 
-export type Sandbox = 'bubblewrap' | 'runner' | 'none';
-export type Host = Pick<Context, 'home' | 'env' | 'variables' | 'settings'>;
+type Sandbox = 'bubblewrap' | 'runner' | 'none';
+type Host = Pick<Context, 'home' | 'env' | 'variables' | 'settings'>;
 
-export interface Command {
+interface Command {
   command: string;
   timeoutMs: number;
   /** Beside those that every command gets. */

@@ -4,11 +4,11 @@ import { shortId } from '../../core/tasks.ts';
 import type { Context } from '../../store/context.ts';
 import { loadConversation } from '../../store/conversations.ts';
 import type { Sql, Tx } from '../../store/db.ts';
-import { addNote, closeRows, waitingRows } from '../../store/inbox.ts';
+import { addNote } from '../../store/inbox.ts';
 import { recordFailure, saveIncident } from '../../store/incidents.ts';
-import { openSubagents } from '../../store/isolated.ts';
+
 import { addMessage, type Place, say } from '../../store/messages.ts';
-import { stopRun } from '../../store/run-control.ts';
+
 import type { Run } from '../../store/runs.ts';
 import { currentConversation } from '../../store/sessions.ts';
 import { addTaskEvent, type Task, taskOfSession } from '../../store/tasks.ts';
@@ -23,14 +23,6 @@ export function recordEnd(tx: Tx, { sessionId, ending }: Run, result: string): P
     status: ending?.isInterrupted ? 'interrupted' : (ending?.status ?? 'completed'),
     text: ending?.text ?? result,
   });
-}
-
-/** A late result would start a task again that has been stopped, with a new timeout and a new cap. */
-export async function stopSubagentsOf({ sql }: Tx, { sessionId }: Run): Promise<void> {
-  for (const subagent of await openSubagents(sql, sessionId))
-    await stopRun(sql, subagent, { status: 'cancelled', text: 'The task that started it has ended.', told: true });
-  const results = (await waitingRows(sql, sessionId)).flatMap(({ id, kind }) => (kind === 'result' ? [id] : []));
-  await closeRows(sql, results);
 }
 
 export async function finishTask(context: Context, tx: Tx, run: Run, result: string): Promise<void> {

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { Refusal } from '../../core/errors.ts';
 import { type Decision, type SmartRoute, smartRoute } from '../../core/routing.ts';
-import { clip } from '../../core/text.ts';
+import { clip, parseJson } from '../../core/text.ts';
 import type { Context } from '../../store/context.ts';
 import { type Tx, transact, unlessRefused } from '../../store/db.ts';
 import { type InboxRow, inboxRowOf } from '../../store/inbox.ts';
@@ -39,12 +39,9 @@ async function decide(context: Context, run: Run, { text }: InboxRow): Promise<D
   };
   const reply = await sideCall(context, { ...run, round: 0 }, call).catch(asFailure);
   if (!('text' in reply)) return { route: 'chat', reason: `The router failed: ${reply.message}` };
-  try {
-    const needs = needsSchema.parse(JSON.parse(reply.text));
-    return { ...smartRoute(needs, run.routing === 'auto'), confidence: Math.min(1, Math.max(0, needs.confidence)) };
-  } catch {
-    return { route: 'chat', reason: "The router's answer could not be read" };
-  }
+  const needs = needsSchema.safeParse(parseJson(reply.text)).data;
+  if (!needs) return { route: 'chat', reason: "The router's answer could not be read" };
+  return { ...smartRoute(needs, run.routing === 'auto'), confidence: Math.min(1, Math.max(0, needs.confidence)) };
 }
 
 async function offer({ settings }: Context, tx: Tx, run: Run, id: number, { route, reason }: Decision<SmartRoute>): Promise<void> {

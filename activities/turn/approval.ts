@@ -1,6 +1,6 @@
 // Holds a tool call until the owner has approved it. The decision is read from Postgres, and never from a signal.
 
-import { exactly } from '../../core/grants.ts';
+import { exactly } from '../../core/fences.ts';
 import { isMcpName, listsTool } from '../../core/mcp/names.ts';
 import { granteeOf } from '../../core/scope.ts';
 import { maskSecrets } from '../../core/text.ts';

@@ -8,15 +8,16 @@ import { isExtractionDue, startChore } from '../../store/chores.ts';
 import type { Context } from '../../store/context.ts';
 import { type Tx, transact } from '../../store/db.ts';
 import { closeRowsOfRun } from '../../store/inbox.ts';
+import { stopSubagentsOf as dropSubagents, stopSubagentsOf } from '../../store/isolated.ts';
 import { say } from '../../store/messages.ts';
 import { endRunEarly } from '../../store/run-control.ts';
 import { closeBackgroundRun, closeRun, loadRun, type Run } from '../../store/runs.ts';
 import { lockSession } from '../../store/sessions.ts';
 import { abandonSteps, findStep, outlineSteps, spokenIn } from '../../store/steps.ts';
 import { appendEntry, withholdRun } from '../../store/transcript.ts';
-import { dropSubagents, finishJobTurn } from '../jobs/finish.ts';
+import { finishJobTurn } from '../jobs/finish.ts';
 import { finishHeartbeat } from '../jobs/heartbeat.ts';
-import { finishTask, recordEnd, stopSubagentsOf } from '../tasks/finish.ts';
+import { finishTask, recordEnd } from '../tasks/finish.ts';
 import { CANCELLED, CRASHED } from './endings.ts';
 import { reportToParent } from './report.ts';
 

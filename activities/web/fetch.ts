@@ -6,7 +6,7 @@ import { Agent, fetch, type Response } from 'undici';
 import { codeOf, messageOf, PassingFault, Refusal } from '../../core/errors.ts';
 import { clip } from '../../core/text.ts';
 
-export interface FetchOptions {
+interface FetchOptions {
   /** Hosts, with or without a port, that may be private. */
   allowHosts: string[];
   signal: AbortSignal;

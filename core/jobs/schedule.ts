@@ -5,7 +5,7 @@ import { clip } from '../text.ts';
 import { DAY, parseDuration, SECOND } from '../time.ts';
 import { changeBetween, instantOf, offsetAt } from './zones.ts';
 
-export type Schedule =
+type Schedule =
   | { type: 'cron'; pattern: Cron; isFixedTime: boolean }
   | { type: 'every'; ms: number }
   | { type: 'once'; time: number; hasOffset: boolean }

@@ -13,7 +13,7 @@ const clock = z
 export const windowSchema = (start: string, end: string) =>
   z.strictObject({ enabled: z.boolean().default(true), start: clock.default(start), end: clock.default(end) }).optional();
 
-export interface DayWindow {
+interface DayWindow {
   enabled: boolean;
   start: string;
   end: string;

@@ -1,7 +1,8 @@
 // What is known of a server and its tools, and what the owner has said of them.
+
+import { matchesAny } from '../text.ts';
 import type { ToolSpec } from '../transcript.ts';
 import type { McpServer } from './config.ts';
-import { matchesAny } from './names.ts';
 
 export interface ListedTool {
   /** As the server has it. */
@@ -19,7 +20,7 @@ export interface Catalog {
 
 export type ServerState = 'connecting' | 'ready' | 'sign_in' | 'failed' | 'disabled';
 
-export interface ToolTerms {
+interface ToolTerms {
   needsApproval: boolean;
   isRepeatable: boolean;
 }

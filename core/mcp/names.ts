@@ -1,5 +1,7 @@
 // The names under which servers' tools reach the model: `server__tool`, within what every vendor accepts.
 
+import { matchesAny } from '../text.ts';
+
 const SEPARATOR = '__';
 const MAX_PREFIX = 24;
 const MAX_NAME = 64;
@@ -32,22 +34,6 @@ export function safeName(server: string, tool: string): string {
 export const isMcpName = (name: string): boolean => name.includes(SEPARATOR);
 
 export const isOfServer = (name: string, server: string): boolean => name.startsWith(serverPrefix(server) + SEPARATOR);
-
-/** `*` in a pattern stands for anything. */
-export function matchesAny(patterns: readonly string[], name: string): boolean {
-  return patterns.some((pattern) => {
-    const [first = '', ...parts] = pattern.split('*');
-    const last = parts.pop();
-    if (last === undefined) return name === first;
-    let at = first.length;
-    for (const part of parts) {
-      at = name.indexOf(part, at);
-      if (at < 0) return false;
-      at += part.length;
-    }
-    return name.startsWith(first) && name.endsWith(last) && at <= name.length - last.length;
-  });
-}
 
 /** Whether a list of tools, such as an agent's, has this one. Only a pattern for servers' tools may hold a `*`. */
 export const listsTool = (list: readonly string[], name: string): boolean =>

@@ -26,7 +26,7 @@ export function contextSize(prompt: Prompt, entries: Entry[], { tokens, tokensUn
   return estimateTokens(JSON.stringify(prompt)) + sizeOf(entries);
 }
 
-export interface Cut {
+interface Cut {
   /** What the summary must cover, the previous summary included. */
   old: Entry[];
   /** The id of the last entry that leaves the context. */

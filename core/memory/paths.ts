@@ -8,7 +8,7 @@ export const PERSONA_FILES = ['AGENTS.md', 'SOUL.md', 'TOOLS.md', 'HEARTBEAT.md'
 // Kira rewrites these from Postgres all the time, so their versions would be noise.
 const DERIVED = /^memory\/(context-buffer|retrieved-context)\.md$/;
 
-export interface MemoryFile {
+interface MemoryFile {
   /** The space whose searches find it, or null if it is only versioned. */
   space: string | null;
 }

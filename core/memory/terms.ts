@@ -28,7 +28,7 @@ export function fold(text: string): string {
   return bare.replace(/[đðłøßæœıþςىة]/g, (letter) => LETTERS[letter] ?? letter);
 }
 
-export interface Term {
+interface Term {
   text: string;
   /** A `word` counts in full. A `hint` is weaker evidence: the start of a word, or a single character. */
   kind: 'word' | 'hint' | 'stop';

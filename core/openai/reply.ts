@@ -1,5 +1,7 @@
 // Puts a streamed Chat Completions reply together, allowing for what local servers leave out or get wrong.
+
 import { z } from 'zod';
+import { parseJson } from '../text.ts';
 import { type Block, type ModelReply, type Reasoning, type ToolCall, textBlock } from '../transcript.ts';
 import { type Usage, usageSchema } from './usage.ts';
 
@@ -16,6 +18,7 @@ const deltaSchema = z.object({
   content: text,
   refusal: text,
   reasoning_content: text,
+  reasoning: z.unknown().optional(),
   reasoning_details: z.array(z.record(z.string(), z.unknown())).nullish(),
   tool_calls: z.array(callDelta).nullish(),
 });
@@ -31,7 +34,7 @@ interface OpenCall {
   json: string;
 }
 
-export interface Draft {
+interface Draft {
   text: string;
   /** The start of the text, held back while it may be thinking in tags. Undefined once that is past. */
   held: string | undefined;
@@ -53,14 +56,6 @@ export const newDraft = (): Draft => ({
   size: 0,
 });
 
-function parsed(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return undefined;
-  }
-}
-
 function visible(draft: Draft, piece: string): string {
   if (draft.held === undefined) return piece;
   const start = (draft.held + piece).trimStart();
@@ -75,7 +70,7 @@ function visible(draft: Draft, piece: string): string {
 function addCall(calls: OpenCall[], { index, id, function: given }: z.infer<typeof callDelta>): string {
   const open = calls.findLast((call) => call.index === (index ?? 0));
   const json = typeof given?.arguments === 'string' ? given.arguments : given?.arguments ? JSON.stringify(given.arguments) : '';
-  const isAnother = open?.name && given?.name && (id && open.id ? id !== open.id : json && parsed(open.json) !== undefined);
+  const isAnother = open?.name && given?.name && (id && open.id ? id !== open.id : json && parseJson(open.json) !== undefined);
   if (!open || isAnother) calls.push({ index: index ?? 0, id: id ?? '', name: given?.name ?? '', json });
   else Object.assign(open, { id: open.id || (id ?? ''), name: open.name || (given?.name ?? ''), json: open.json + json });
   return json;
@@ -100,7 +95,10 @@ export function addChunk(draft: Draft, chunk: unknown): string {
   draft.reasoning.reasoning_content += delta?.reasoning_content ?? '';
   for (const piece of delta?.reasoning_details ?? []) addDetail(draft.reasoning.reasoning_details, piece);
   const json = (delta?.tool_calls ?? []).map((call) => addCall(draft.calls, call));
-  draft.size += [delta?.content, delta?.refusal, delta?.reasoning_content, ...json].join('').length;
+  // OpenRouter sends the same thinking in two of these fields.
+  const thought =
+    delta?.reasoning_content || delta?.reasoning || delta?.reasoning_details?.map((piece) => piece.text ?? piece.summary).join('');
+  draft.size += [delta?.content, delta?.refusal, thought, ...json].join('').length;
   if (draft.size > MAX_CHARACTERS) throw new Error('it is over two million characters long');
   const shown = visible(draft, delta?.content ?? '');
   const added = draft.text ? shown : shown.trimStart();
@@ -110,8 +108,8 @@ export function addChunk(draft: Draft, chunk: unknown): string {
 
 /** Arguments that are not JSON stay text, which the tool's own check then explains to the model. */
 function inputOf(json: string): unknown {
-  const value = json.trim() ? parsed(json) : {};
-  return (typeof value === 'string' ? parsed(value) : value) ?? json;
+  const value = json.trim() ? parseJson(json) : {};
+  return (typeof value === 'string' ? parseJson(value) : value) ?? json;
 }
 
 export function replyOf(draft: Draft, route: string, newId: () => string): Pick<ModelReply, 'blocks' | 'stopReason' | 'stopDetail'> {

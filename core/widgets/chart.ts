@@ -2,7 +2,7 @@
 import type { ChartConfiguration } from 'chart.js';
 import type { ChartSchema } from './definition.ts';
 
-export interface ChartColours {
+interface ChartColours {
   text: string;
   grid: string;
   background: string;

@@ -10,7 +10,7 @@ import type { Context } from '../context.ts';
 import type { Tx } from '../db.ts';
 import { clearButtons } from '../messages.ts';
 import { ownersPlace } from '../owner.ts';
-import { findJob, insertJob, isOneOff, type Job, lockJob, saveJob, timingOf } from './jobs.ts';
+import { findJob, insertJob, isOneOff, type Job, lockJob, lockLiveJob, saveJob, timingOf } from './jobs.ts';
 import { addressOfOutput, outputChannelOf } from './output.ts';
 
 function check({ bridges }: Context, { kind, task, provider, outputChannel, source }: Job): void {
@@ -52,6 +52,11 @@ const given = <T extends object>(fields: T): T =>
 const nameTaken = (name: string): Refusal =>
   new Refusal(`there is a job named "${name}" already. Change that one, or choose another name.`, 'conflict');
 
+async function namesakeOf({ sql }: Tx, { name, space, source }: Job): Promise<Job | undefined> {
+  const found = source === 'system' ? undefined : await findJob(sql, name, space);
+  return found?.name.toLowerCase() === name.toLowerCase() ? found : undefined;
+}
+
 export type Origin = Pick<Job, 'source' | 'scope'> & Partial<Pick<Job, 'declared' | 'kind'>>;
 
 export async function createJob(context: Context, tx: Tx, { agent, ...definition }: NewJob, origin: Origin): Promise<Job> {
@@ -62,14 +67,8 @@ export async function createJob(context: Context, tx: Tx, { agent, ...definition
   check(context, job);
   const times = timed(context, job, true);
   // A one-off that has had its day gives up its name, so that "Dentist" can be used again.
-  const namesake = origin.source === 'system' ? undefined : await findJob(tx.sql, job.name, job.space);
-  if (
-    namesake?.name.toLowerCase() === job.name.toLowerCase() &&
-    isOneOff(namesake) &&
-    !namesake.enabled &&
-    namesake.anchor < new Date() &&
-    namesake.source !== 'config'
-  )
+  const namesake = await namesakeOf(tx, job);
+  if (namesake && isOneOff(namesake) && !namesake.enabled && namesake.anchor < new Date() && namesake.source !== 'config')
     await deleteJob(tx, namesake);
   const added = await insertJob(tx, { ...job, ...times });
   if (!added) throw nameTaken(job.name);
@@ -82,8 +81,7 @@ export async function changeJob(
   id: number,
   { agent, ...wanted }: JobChanges & Partial<Pick<Job, 'declared'>>,
 ): Promise<Job> {
-  const before = await lockJob(tx.sql, id);
-  if (!before || before.deletedAt) throw new Refusal('There is no such job.', 'not_found');
+  const before = await lockLiveJob(tx.sql, id);
   const changes = given(wanted);
   if (before.source === 'config' && !changes.declared && (agent || Object.keys(changes).some((key) => key !== 'enabled')))
     throw new Refusal(`"${before.name}" is defined in config.yaml, so change it there. It can be paused from here.`, 'conflict');
@@ -104,8 +102,8 @@ export async function changeJob(
     space: spaceOf(scope),
   };
   check(context, job);
-  const namesake = job.source === 'system' ? undefined : await findJob(tx.sql, job.name, job.space);
-  if (namesake && namesake.id !== id && namesake.name.toLowerCase() === job.name.toLowerCase()) throw nameTaken(job.name);
+  const namesake = await namesakeOf(tx, job);
+  if (namesake && namesake.id !== id) throw nameTaken(job.name);
 
   const times = isNewSchedule || job.enabled !== before.enabled ? timed(context, job, isNewSchedule) : {};
   const fresh = { failures: 0, notBefore: null, retryAt: null, cursor: job.provider === before.provider ? before.cursor : null };

@@ -2,7 +2,7 @@
 import type { JobRunView } from '../../core/views/jobs.ts';
 import { one, type Sql, type Tx } from '../db.ts';
 
-export interface Collected {
+interface Collected {
   cursor?: unknown;
   attachments: string[];
 }

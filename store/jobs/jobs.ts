@@ -1,4 +1,5 @@
 // The jobs table.
+import { Refusal } from '../../core/errors.ts';
 import { nextRuns, type Timing } from '../../core/jobs/schedule.ts';
 import type { Scope } from '../../core/scope.ts';
 import type { JobView } from '../../core/views/jobs.ts';
@@ -7,7 +8,7 @@ import { json, one, type Sql, type Tx } from '../db.ts';
 
 export interface Job {
   id: number;
-  source: 'chat' | 'api' | 'config' | 'system';
+  source: JobView['source'];
   space: string;
   scope: Scope;
   name: string;
@@ -99,6 +100,12 @@ export async function lockJob(sql: Sql, id: number): Promise<Job | undefined> {
   return (await sql<Job[]>`select * from jobs where id = ${id} for no key update`)[0];
 }
 
+export async function lockLiveJob(sql: Sql, id: number): Promise<Job> {
+  const job = await lockJob(sql, id);
+  if (!job || job.deletedAt) throw new Refusal('There is no such job.', 'not_found');
+  return job;
+}
+
 export async function loadJob(sql: Sql, id: number | null): Promise<Job> {
   return one(await sql<Job[]>`select * from jobs where id = ${id}`);
 }
@@ -143,6 +150,11 @@ export async function unsyncedJobs(sql: Sql): Promise<Job[]> {
 
 export async function markSynced(sql: Sql, { id, revision }: Job, until: Date | null): Promise<void> {
   await sql`update jobs set synced_revision = ${revision}, synced_until = ${until} where id = ${id}`;
+}
+
+export async function unsyncJobs(sql: Sql, ids: number[]): Promise<void> {
+  await sql`update jobs set synced_revision = 0 where id = any(${ids}::bigint[])`;
+  await notify(sql, 'jobs', undefined);
 }
 
 /** Marks every active job but these for another sync. Returns the ids of all the active jobs. */

@@ -26,9 +26,10 @@ export async function placeOf(context: Context, tx: Tx, { outputChannel, scope }
   const named = addressOfOutput(outputChannel);
   // By the chat's first id, as its replies go, so that both share one queue and one pace.
   const address = named ? await firstAddress(tx.sql, named) : null;
-  const fixed = scope.shared ?? (address ? undefined : MAIN_SESSION);
-  if (fixed || !address)
-    return { sessionId: fixed ?? MAIN_SESSION, conversationId: await currentConversation(tx.sql, fixed ?? MAIN_SESSION), address };
+  if (scope.shared || !address) {
+    const sessionId = scope.shared ?? MAIN_SESSION;
+    return { sessionId, conversationId: await currentConversation(tx.sql, sessionId), address };
+  }
   const isOwners = (await ownersAddresses(context, tx.sql)).some((owners) => chatKey(owners) === chatKey(address));
   const wanted = sessionAt(context, address, address.chatId, isOwners, await currentAddress(tx.sql, address));
   const session = (await findSession(tx.sql, wanted.id)) ?? (await touchSession(tx, wanted));

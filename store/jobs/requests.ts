@@ -4,18 +4,12 @@ import { workflowIdOf } from '../../core/orchestration.ts';
 import { notify } from '../bus.ts';
 import type { Sql, Tx } from '../db.ts';
 import { addJobRun, findByKey, type JobRun, lastFailure, openJobRuns } from './history.ts';
-import { type Job, lockJob, saveJob } from './jobs.ts';
+import { type Job, lockLiveJob, saveJob } from './jobs.ts';
 
 const MAX_QUEUED = 100;
 
 export const ringAlarm = (sql: Sql, jobId: number): Promise<void> =>
   notify(sql, 'wake', { workflowId: workflowIdOf({ type: 'alarm', id: String(jobId) }) });
-
-async function liveJob(sql: Sql, id: number): Promise<Job> {
-  const job = await lockJob(sql, id);
-  if (!job || job.deletedAt) throw new Refusal('There is no such job.', 'not_found');
-  return job;
-}
 
 /** Webhook calls wait behind the retry of one that failed, so that they keep their order and none is passed over. */
 export const awaitsRetry = ({ retryAt }: Pick<Job, 'retryAt'>, { trigger, status }: JobRun): boolean =>
@@ -23,7 +17,7 @@ export const awaitsRetry = ({ retryAt }: Pick<Job, 'retryAt'>, { trigger, status
 
 /** A run by hand of a job that is failing stands in for its retry, and gets the same webhook body. */
 export async function runNow(tx: Tx, id: number): Promise<JobRun> {
-  const job = await liveJob(tx.sql, id);
+  const job = await lockLiveJob(tx.sql, id);
   if ((await openJobRuns(tx.sql, id)).some((run) => !awaitsRetry(job, run)))
     throw new Refusal(`"${job.name}" is running already.`, 'conflict');
   const payload = job.failures > 0 ? (await lastFailure(tx.sql, id))?.payload : null;
@@ -34,7 +28,7 @@ export async function runNow(tx: Tx, id: number): Promise<JobRun> {
 
 /** The button on a failure's alert, which a chat goes on showing after the job has recovered. */
 export async function retryNow(tx: Tx, id: number): Promise<JobRun> {
-  const { name, failures } = await liveJob(tx.sql, id);
+  const { name, failures } = await lockLiveJob(tx.sql, id);
   if (failures === 0) throw new Refusal(`"${name}" is no longer failing.`, 'conflict');
   return runNow(tx, id);
 }
@@ -46,7 +40,7 @@ export async function runFromWebhook(
   payload: string,
   idempotencyKey: string | undefined,
 ): Promise<{ id: number; duplicate: boolean }> {
-  const job = await liveJob(tx.sql, id);
+  const job = await lockLiveJob(tx.sql, id);
   const known = idempotencyKey && (await findByKey(tx.sql, id, idempotencyKey));
   if (known) return { id: known.id, duplicate: true };
   if (!job.enabled) throw new Refusal(`"${job.name}" is paused.`, 'conflict');

@@ -4,7 +4,7 @@ import type { Sql } from '../db.ts';
 
 const MAX_ENTITIES = 300;
 
-export interface FactFilter {
+interface FactFilter {
   space: string;
   q?: string;
   entity?: number;

@@ -13,7 +13,7 @@ const SAMPLE = 1000;
 
 type Counted = QueryTerm & { matches: number };
 
-export interface Found {
+interface Found {
   /** The query's terms, weighted by rarity. */
   terms: QueryTerm[];
   /** The best matches with their neighbours. */

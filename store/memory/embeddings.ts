@@ -1,4 +1,5 @@
 // Turns text into vectors at an OpenAI-compatible endpoint, within the budgets and on the ledger.
+
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import { MAIN_AGENT, modelOf } from '../../core/agent.ts';
@@ -8,6 +9,7 @@ import { estimateTokens } from '../../core/memory/compaction.ts';
 import { type Fault, faultOf } from '../../core/openai/errors.ts';
 import { usageSchema, usedBy } from '../../core/openai/usage.ts';
 import { chargeFor, costsNothing, priceIn } from '../../core/prices.ts';
+import { withOwnSignal } from '../../core/signals.ts';
 import { cleanText, maskSecrets } from '../../core/text.ts';
 import type { ModelReply } from '../../core/transcript.ts';
 import type { VendorSources } from '../../core/vendors.ts';
@@ -50,13 +52,15 @@ export async function requestVectors(
 ): Promise<{ vectors: number[][] } & Pick<ModelReply, 'tokens' | 'reportedUsd'>> {
   const [endpoint, model] = [requireEndpoint(host, route), modelOf(route)];
   const input = texts.map((text) => maskSecrets(cleanText(text), host.secrets()));
+  const client = await openaiClient(endpoint);
   // Left to itself the package asks for base64, which some servers ignore.
-  const answer = await (await openaiClient(endpoint)).embeddings
-    .create({ model, input, encoding_format: 'float' }, { signal, timeout: TIMEOUT_MS })
-    .catch((error) => {
+  const body = { model, input, encoding_format: 'float' } as const;
+  const answer = await withOwnSignal(signal, (own) => client.embeddings.create(body, { signal: own, timeout: TIMEOUT_MS })).catch(
+    (error) => {
       const { kind, message } = faultOf(error, endpoint, model);
       throw new EmbeddingFailure(kind, message);
-    });
+    },
+  );
   const { data = [], usage } = answerSchema.safeParse(answer).data ?? {};
   const vectors = data.toSorted((a, b) => a.index - b.index).map(({ embedding }) => embedding);
   if (vectors.length !== texts.length || vectors.some(({ length }) => length !== vectors[0]?.length))
@@ -64,7 +68,7 @@ export async function requestVectors(
   return { vectors, ...usedBy(endpoint.vendor, usage, { input: estimateTokens(input.join('')), output: 0 }) };
 }
 
-export interface Embedding {
+interface Embedding {
   route: string;
   texts: string[];
   /** The share of the day's and the month's budget past which the call is not made. */

@@ -90,9 +90,7 @@ export const syncFile = (keeper: Keeper, path: string, author?: string): Promise
   transact(keeper.db, (tx) => lockFile(keeper, tx, path, author));
 
 /** The new content, null to delete the file, or undefined to leave it. */
-export type Change = (
-  before: Buffer | undefined,
-) => Promise<string | Uint8Array | null | undefined> | string | Uint8Array | null | undefined;
+type Change = (before: Buffer | undefined) => Promise<string | Uint8Array | null | undefined> | string | Uint8Array | null | undefined;
 
 export async function changeFile(keeper: Keeper, tx: Tx, path: string, author: string, change: Change): Promise<void> {
   const content = await change(await lockFile(keeper, tx, path));

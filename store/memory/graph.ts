@@ -4,7 +4,7 @@ import { one, type Sql } from '../db.ts';
 
 export type Properties = Record<string, string>;
 
-export interface NewEntity {
+interface NewEntity {
   name: string;
   aliases: string[];
   type: 'person' | 'place' | 'project' | 'concept';
@@ -70,7 +70,7 @@ export async function addRelation(sql: Sql, source: number, target: number, type
     on conflict (source, target, type) do update set properties = relations.properties || excluded.properties, updated_at = now()`;
 }
 
-export interface Described {
+interface Described {
   id: number;
   /** The relation or property as a sentence. */
   text: string;

@@ -16,7 +16,7 @@ import { type Passage, passagesOfFacts } from './passages.ts';
 const RELATED_SHARE = 0.45;
 const RELATED_SEEDS = 3;
 
-export interface SearchOptions {
+interface SearchOptions {
   limit: number;
   factsOnly?: boolean;
   /** The message that asks, which would otherwise be its own best answer. */

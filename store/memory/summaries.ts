@@ -2,7 +2,7 @@
 import { estimateTokens } from '../../core/memory/compaction.ts';
 import type { Sql } from '../db.ts';
 
-export interface Summary {
+interface Summary {
   sessionId: string;
   conversationId: number;
   final: boolean;

@@ -2,7 +2,8 @@ import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { SHELL } from '../../activities/shell/process.ts';
-import { exactly, grantPattern } from '../../core/grants.ts';
+import { exactly } from '../../core/fences.ts';
+import { grantPattern } from '../../core/grants.ts';
 import { folderWith } from '../harness/folder.ts';
 
 test.each([

@@ -18,6 +18,7 @@ test('a dated model has the price of its family, and an override wins by model o
   expect(priceOf('anthropic:claude-haiku-4-5-20251001')).toEqual({ input: 1, output: 5 });
   for (const key of ['claude-haiku-4-5', 'anthropic:claude-haiku-4-5'])
     expect(priceOf('anthropic:claude-haiku-4-5', { [key]: own })).toBe(own);
+  for (const key of ['gpt-6-sol', 'openai:gpt-6-sol']) expect(priceOf('openai:gpt-6-sol', { [key]: own })).toBe(own);
   expect(priceOf('anthropic:constructor')).toBeUndefined();
 });
 

@@ -2,7 +2,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { configSchema } from '../../core/config.ts';
-import { isOfServer, listsTool, matchesAny, safeName } from '../../core/mcp/names.ts';
+import { isOfServer, listsTool, safeName } from '../../core/mcp/names.ts';
+import { matchesAny } from '../../core/text.ts';
 import { validate } from '../../core/validate.ts';
 
 const read = (servers) => validate(configSchema, { mcp: { servers } }, 'config.yaml').mcp.servers;
@@ -44,6 +45,17 @@ test.each([
   [{ 'a b': { command: 'x' }, 'a.b': { command: 'x' } }, 'same names as those of "a b"'],
 ])('%j is refused with the cause', (servers, cause) => {
   expect(() => read(servers)).toThrow(cause);
+});
+
+test.each([
+  { url: 'a.example/mcp?key=made-up' },
+  { url: 'https://a.example', headers: 'Authorization: Bearer made-up' },
+  { url: 'https://a.example', headers: { 'API key': 'made-up' } },
+  { command: 'x', env: 'TOKEN=made-up' },
+  { command: 'x', args: '--token made-up' },
+])('%j is refused without its secret', (a) => {
+  expect(() => read({ a })).toThrow('mcp.servers.a.');
+  expect(() => read({ a })).not.toThrow('made-up');
 });
 
 test('no servers is the default, also when the key is left empty', () => {

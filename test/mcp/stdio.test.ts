@@ -233,3 +233,11 @@ test('after Kira is killed in a call, the server is gone and the call is not mad
   await until(() => !isAlive(server));
   expect(calls()).toEqual(['stall']);
 });
+
+test('a sign-in is forgotten though its server was the last, and was removed while Kira was stopped', async () => {
+  await kira.sql`insert into mcp_logins values ('odd', 'audience', '{}')`;
+  await kira.kill('kira');
+  kira.configure({ mcp: {} });
+  await kira.start();
+  await until(async () => (await kira.sql`select from mcp_logins`).length === 0, 'the sign-in to be forgotten');
+});

@@ -33,6 +33,7 @@ test.each([
   [{ vendors: { x: { url: 'http://localhost/v1', key: 'sk-made-up' } } }, /vendors.x.key: give the name of a variable/],
   [{ vendors: { x: { url: 'http://me:made-up@localhost/v1' } } }, /vendors.x.url: take the password out/],
   [{ vendors: { anthropic: { url: 'http://localhost/v1' } } }, /not anthropic/],
+  [{ exec: { env: ['GITHUB_TOKEN=made-up'] } }, /exec.env\[0\]: give only the name/],
   [{ embeddings: { route: SONNET } }, /no embedding model/],
 ])('the settings %j are refused, without their secrets', (config, reason) => {
   expect(() => validate(configSchema, config, 'config.yaml')).toThrow(reason);
@@ -52,6 +53,12 @@ test('thinking in tags is never shown, however the text is cut into pieces', () 
     expect(streamed(pieces)).toMatchObject({ shown: 'Say <think> aloud.', blocks: [{ text: 'Say <think> aloud.' }] });
   });
   fc.assert(property, { seed: 1 });
+});
+
+test('thinking that never ends is cut off, in whichever field it comes', () => {
+  const text = 'a'.repeat(1_100_000);
+  for (const delta of [{ reasoning_content: text }, { reasoning: text }, { reasoning_details: [{ type: 'reasoning.text', text }] }])
+    expect(() => streamed([delta, delta])).toThrow('over two million');
 });
 
 const piece = (id, name, json, index = 0) => ({ tool_calls: [{ index, id, function: { name, arguments: json } }] });

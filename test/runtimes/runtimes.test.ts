@@ -107,6 +107,17 @@ describe.runIf(process.platform === 'linux')('runtimes', () => {
     }
   });
 
+  test('the calls from before a crash count towards the limit of steps', async () => {
+    kira.configure({ tasks: { max_steps: 2 } });
+    kira.model.script(call('Bash', { command: 'true' }), call('Bash', { command: 'sleep 987' }));
+    const task = await start('claude');
+    await sleeper();
+    await kira.kill('kira');
+    await kira.start();
+    expect(await ended(task)).toMatchObject({ status: 'failed', text: expect.stringContaining('limit of 2 steps') });
+    expect(kira.model.turns).toHaveLength(2);
+  });
+
   test("an agent's runtime runs its scheduled jobs, and a guest without exec gets Kira's own", async () => {
     kira.configureAgent({ runtime: 'codex' });
     openai.script('No frost tonight.');

@@ -24,6 +24,8 @@ test.each([
   ['no header', '# Tides\n\nReads tide tables'],
   ['a header never closed', `---\n${TIDY}\n\n# Title`],
   ['CRLF and a byte order mark', `\ufeff${skill(TIDY).replaceAll('\n', '\r\n')}`],
+  ['colour codes', `\x1b[2m${skill('name: tides\n\x1b[1;32mdescription: Reads tide tables\x1b[0m')}`],
+  ['a stray NUL', skill(`${TIDY}\0`)],
   ['UTF-16', Buffer.from(`\ufeff${skill(TIDY)}`, 'utf16le')],
 ])('a skill with %s is read', async (_form, content, description = 'Reads tide tables') => {
   expect(await listSkills(folderWith({ 'skills/tides/SKILL.md': content }))).toMatchObject([

@@ -1,6 +1,6 @@
 <!-- A step's request for approval: what it asks and the ways to answer, or how it was settled. -->
 <script lang="ts">
-  import { visibly } from '../../core/grants.ts';
+  import { visibly } from '../../core/fences.ts';
   import type { ApprovalView } from '../../core/views/runs.ts';
   import { post } from '../lib/api.ts';
   import { Attempt } from '../lib/attempt.svelte.ts';

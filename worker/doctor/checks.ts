@@ -2,7 +2,7 @@
 
 import { statfs } from 'node:fs/promises';
 import type { Client } from '@temporalio/client';
-import { type Bridge, bridgeName, sendingName } from '../../core/message.ts';
+import { type Bridge, bridgeFor, bridgeName, sendingName } from '../../core/message.ts';
 import { TASK_QUEUE } from '../../core/orchestration.ts';
 import { plural } from '../../core/text.ts';
 import { formatDuration, HOUR, MINUTE } from '../../core/time.ts';
@@ -82,18 +82,16 @@ export async function checkBridge(watch: Watch, bridge: Bridge): Promise<Finding
 export async function checkOutbox(watch: Watch): Promise<Finding> {
   const { db, bridges, settings } = watch.context;
   const mail = await waitingMail(db);
-  const isConfigured = ({ channel, account }: (typeof mail)[number]): boolean =>
-    bridges.some((bridge) => bridge.name === channel && bridge.account === account);
   const stalled = watch.stalled(
     'outbox',
-    mail.filter((row) => !row.isHeld && isConfigured(row)),
+    mail.filter(({ isHeld, address }) => !isHeld && bridgeFor(bridges, address)),
   );
   if (stalled.length > 0)
     return { name: 'outbox', status: 'error', detail: `Sending to ${plural(stalled.length, 'chat')} has stalled.`, repair: resend(watch) };
   const old = mail.filter(({ createdAt }) => Date.now() - createdAt.getTime() > settings.config().health.stuck_after);
   if (old.length === 0) return ok('outbox', 'Nothing is overdue.');
   const age = formatDuration(Date.now() - Math.min(...old.map(({ createdAt }) => createdAt.getTime())));
-  const platforms = [...new Set(old.map(({ channel }) => channel))].join(' and ');
+  const platforms = [...new Set(old.map(({ address }) => address.channel))].join(' and ');
   return {
     name: 'outbox',
     status: 'warning',

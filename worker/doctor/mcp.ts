@@ -1,9 +1,9 @@
 // The doctor's check of each MCP server. It starts none: a second copy could fight the worker's over a browser profile or a port.
 import { messageOf } from '../../core/errors.ts';
 import { keptTools } from '../../core/mcp/catalog.ts';
-import { matchesAny, serverPrefix } from '../../core/mcp/names.ts';
+import { serverPrefix } from '../../core/mcp/names.ts';
 import { expanded } from '../../core/mcp/variables.ts';
-import { plural } from '../../core/text.ts';
+import { matchesAny, plural } from '../../core/text.ts';
 import type { Check } from '../../core/views/health.ts';
 import type { Context } from '../../store/context.ts';
 import type { Sql } from '../../store/db.ts';

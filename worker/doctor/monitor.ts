@@ -6,6 +6,7 @@ import type { Check } from '../../core/views/health.ts';
 import type { Context } from '../../store/context.ts';
 import { transact } from '../../store/db.ts';
 import { MONITORED, probeServers, reportedHealth, reportHealth } from '../../store/health.ts';
+import { recordPostgresOutage } from '../../store/incidents.ts';
 import { claimMonitor, type Pending, releaseMonitor } from '../../store/vitals.ts';
 import {
   checkBridge,
@@ -19,7 +20,7 @@ import {
   type Finding,
   type Watch,
 } from './checks.ts';
-import { recordPostgresOutage, treat } from './treat.ts';
+import { treat } from './treat.ts';
 
 const LAPSE_TICKS = 3;
 const INDEX_EVERY_TICKS = 12;
@@ -80,7 +81,7 @@ export async function runMonitor(context: Context, client: Client, pingTemporal:
       outage ??= { since: new Date(), detail: servers[0].detail };
       return watch.forget();
     }
-    if (outage) await recordPostgresOutage(context, outage.since, outage.detail);
+    if (outage) await recordPostgresOutage(db, outage.since, outage.detail);
     outage = undefined;
     if (!(await claimMonitor(db, holder, LAPSE_TICKS * settings.config().health.every))) return watch.forget();
     const lookedAt = new Date();

@@ -1,20 +1,21 @@
 // The doctor's repairs. Each only restarts or rebuilds something whose truth is in Postgres, so none can lose or repeat work.
 
-import { ScheduleNotFoundError, WorkflowNotFoundError } from '@temporalio/client';
+import { WorkflowNotFoundError } from '@temporalio/client';
 import { targetOf } from '../../core/orchestration.ts';
 import { plural } from '../../core/text.ts';
-import { notify } from '../../store/bus.ts';
+import { unsyncJobs } from '../../store/jobs/jobs.ts';
 import { COURIER_LOCK } from '../../store/leader.ts';
 import { reindexFile } from '../../store/memory/files.ts';
 import { indexMessages } from '../../store/memory/transcripts.ts';
 import { unseatLeader } from '../../store/vitals.ts';
+import { removeSchedule } from '../schedules.ts';
 import type { Watch } from './checks.ts';
 
 /** Resolves to what it did, in words that follow "I". */
 export type Repair = () => Promise<string>;
 
 function ignoreAbsent(error: unknown): void {
-  if (!(error instanceof WorkflowNotFoundError || error instanceof ScheduleNotFoundError)) throw error;
+  if (!(error instanceof WorkflowNotFoundError)) throw error;
 }
 
 async function restart({ client, context }: Watch, workflowId: string): Promise<void> {
@@ -34,11 +35,10 @@ export const rebuildSchedules =
   async () => {
     const { client, context } = watch;
     for (const id of jobIds) {
-      await client.withDeadline(Date.now() + 10_000, () => client.schedule.getHandle(`kira-job-${id}`).delete()).catch(ignoreAbsent);
+      await client.withDeadline(Date.now() + 10_000, () => removeSchedule(client, id));
       await restart(watch, `alarm:${id}`);
     }
-    await context.db`update jobs set synced_revision = 0 where id = any(${jobIds}::bigint[])`;
-    await notify(context.db, 'jobs', undefined);
+    await unsyncJobs(context.db, jobIds);
     return `rebuilt ${plural(jobIds.length, 'schedule')}`;
   };
 

@@ -89,13 +89,3 @@ export async function treat(context: Context, findings: Finding[], lookedAt: Dat
   for (const incident of await openIncidents(db))
     if (!incident.reportedBy && ageOf(incident) >= settings.config().health.report_after) await reportFault(context, incident);
 }
-
-/** Only afterwards can an outage of Postgres be written down. Every process saw it, and the first to get here records it. */
-export async function recordPostgresOutage(context: Context, since: Date, detail: string): Promise<void> {
-  const check = { name: 'postgres', status: 'error', detail } as const;
-  await transact(context.db, async (tx) => {
-    await tx.sql`select pg_advisory_xact_lock(hashtext('postgres outage'))`;
-    if ((await tx.sql`select from incidents where cause = 'postgres' and last_at > ${since}`).length === 0)
-      await recordFault(tx, diagnoseCheck(check), { at: since.getTime(), text: detail }, { openedAt: since });
-  });
-}

@@ -1,6 +1,6 @@
 // A web page or a JSON address, when its content has changed.
 import { z } from 'zod';
-import { head } from '../../../core/text.ts';
+import { head, linesOnlyIn, parseJson } from '../../../core/text.ts';
 import { fingerprintOf } from '../../memory/notes.ts';
 import { fetchPublic } from '../../web/fetch.ts';
 import { readableText } from '../../web/readable.ts';
@@ -17,21 +17,12 @@ function canonical(text: string): string {
     typeof value === 'object' && value !== null && !Array.isArray(value)
       ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
       : value;
-  try {
-    // Parsing would round a very long number, and so could hide a change to it.
-    return /\d{16}/.test(text) ? text.trim() : JSON.stringify(JSON.parse(text), sorted, 1);
-  } catch {
-    return text.trim();
-  }
+  // Parsing would round a very long number, and so could hide a change to it.
+  const data = /\d{16}/.test(text) ? undefined : parseJson(text);
+  return data === undefined ? text.trim() : JSON.stringify(data, sorted, 1);
 }
 
-function onlyIn(text: string, other: string, sign: string): string[] {
-  const others = new Set(other.split('\n'));
-  return text
-    .split('\n')
-    .filter((line) => line.trim() && !others.has(line))
-    .map((line) => `${sign} ${line.trim()}`);
-}
+const onlyIn = (text: string, other: string, sign: string): string[] => linesOnlyIn(text, other).map((line) => `${sign} ${line.trim()}`);
 
 export const page: Provider = async ({ context, job, target, signal }) => {
   const text = canonical(readableText(await fetchPublic(target, { allowHosts: context.settings.config().web.allow_hosts, signal })));

@@ -13,7 +13,7 @@ export interface Collection {
   cursor?: unknown;
 }
 
-export interface Collecting {
+interface Collecting {
   context: Context;
   job: Job;
   /** What follows the colon in the job's `provider`. */

@@ -1,6 +1,8 @@
 // Any script. It prints text, or JSON in the shape of a collection, and finds its last cursor in KIRA_CURSOR.
+
 import { z } from 'zod';
 import { rulesOf } from '../../../core/scope.ts';
+import { parseJson } from '../../../core/text.ts';
 import { validate } from '../../../core/validate.ts';
 import { openWorkspace } from '../../../store/workspace.ts';
 import { runScript } from '../script.ts';
@@ -21,12 +23,7 @@ const collectionSchema = z.strictObject({
 
 /** Other JSON is data like any other text. */
 function collectionIn(output: string, name: string): Collection {
-  let value: unknown;
-  try {
-    value = JSON.parse(output);
-  } catch {
-    return { text: output };
-  }
+  const value = parseJson(output);
   const keys = typeof value === 'object' && value !== null ? Object.keys(value) : [];
   return keys.length > 0 && keys.every((key) => key in collectionSchema.shape)
     ? validate(collectionSchema, value, `The output of ${name}`)

@@ -2,12 +2,13 @@
 import { z } from 'zod';
 import { PassingFault, Refusal } from '../../../core/errors.ts';
 import { clip, head, oneLine } from '../../../core/text.ts';
-import type { Tokens } from '../../../core/transcript.ts';
+import { NO_TOKENS, type Tokens } from '../../../core/transcript.ts';
 import { metered } from '../../model/meter.ts';
 import type { ToolContext } from '../../tools/tool.ts';
 import { askEngine, HITS, listHits } from './engine.ts';
 
 const USD_A_SEARCH = 0.005;
+const ONE_SEARCH: Tokens = { ...NO_TOKENS, searches: 1 };
 const [MAX_CHARACTERS, MAX_WORDS] = [400, 50];
 
 const hit = z.object({ title: z.string(), url: z.string(), description: z.string().nullish(), age: z.string().nullish() });
@@ -34,8 +35,8 @@ export async function searchBrave(context: ToolContext, query: string): Promise<
     const text = listHits(
       (found.web?.results ?? []).map(({ title, url, description, age }) => ({ title, url, excerpt: description, date: age })),
     );
-    return { text, tokens: { input: 0, cacheRead: 0, cacheWrite: 0, output: 0, searches: 1 }, reportedUsd: USD_A_SEARCH };
+    return { text, tokens: ONE_SEARCH, reportedUsd: USD_A_SEARCH };
   }
-  const call = { route: 'brave:search', atMost: { input: 0, output: 0, searches: 1 }, signal, make };
+  const call = { route: 'brave:search', atMost: ONE_SEARCH, signal, make };
   return (await metered(context, { run, stepKey, purpose: 'web_search' }, call)).text;
 }

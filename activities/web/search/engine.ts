@@ -1,12 +1,12 @@
 // What the search engines share: the request, and the list that the model reads.
 import { codeOf, PassingFault } from '../../../core/errors.ts';
-import { clip, oneLine } from '../../../core/text.ts';
+import { clip, oneLine, parseJson } from '../../../core/text.ts';
 
 export const HITS = 8;
 const TIMEOUT_MS = 20_000;
 const MAX_BYTES = 2 * 2 ** 20;
 
-export interface Hit {
+interface Hit {
   title: string;
   url: string;
   excerpt?: string | null;
@@ -21,11 +21,7 @@ async function jsonOf({ body }: Response): Promise<unknown> {
     if (size > MAX_BYTES) return undefined;
     chunks.push(chunk);
   }
-  try {
-    return JSON.parse(Buffer.concat(chunks).toString());
-  } catch {
-    return undefined;
-  }
+  return parseJson(Buffer.concat(chunks).toString());
 }
 
 /** The owner chose the address, so it may be a private one. A redirect is not followed, since the key would go with it. */

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { isScriptName, untrusted } from '../../../core/jobs/definition.ts';
+import { untrusted } from '../../../core/fences.ts';
+import { isScriptName } from '../../../core/jobs/definition.ts';
 import { alertIn, hasChecks } from '../../../core/jobs/heartbeat.ts';
 import { isWithin, windowSchema } from '../../../core/jobs/window.ts';
 
