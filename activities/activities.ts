@@ -1,8 +1,7 @@
 // The activities that workflows may call, closed over what they need.
 
-import { MAIN_SESSION } from '../core/message.ts';
-import { type Interruption, type Round, sessionTarget, workflowIdOf } from '../core/orchestration.ts';
-import { type Context, forOwner } from '../store/context.ts';
+import { type Interruption, type Round, targetOf } from '../core/orchestration.ts';
+import { type Context, forSession } from '../store/context.ts';
 import { setExecution } from '../store/runs.ts';
 import { guarded } from './guard.ts';
 import { collect } from './jobs/collect.ts';
@@ -14,6 +13,7 @@ import { compact } from './turn/compact.ts';
 import { deliver, giveUp } from './turn/deliver.ts';
 import { currentExecution, openTurn } from './turn/open.ts';
 import { openIsolated } from './turn/open-isolated.ts';
+import { readAhead } from './turn/read-ahead.ts';
 import { think } from './turn/think.ts';
 
 async function inBackground(context: Context, runId: string, work: (context: Context, runId: string) => Promise<void>): Promise<void> {
@@ -22,14 +22,13 @@ async function inBackground(context: Context, runId: string, work: (context: Con
 }
 
 export function createActivities(context: Context) {
-  const [owners, ownersWorkflow] = [forOwner(context), workflowIdOf(sessionTarget(MAIN_SESSION))];
-  const here = (): Context => (currentExecution().workflowId === ownersWorkflow ? owners : context);
+  const here = (): Context => forSession(context, targetOf(currentExecution().workflowId).id);
   return guarded(context.log, {
     openTurn: (sessionId: string) => openTurn(here(), sessionId),
     openIsolated: (runId: string) => openIsolated(here(), runId),
     fireJob: (jobId: string) => fireJob(here(), jobId),
     collect: (runId: string) => collect(here(), runId),
-    think: (round: Round) => think(here(), round),
+    think: async (round: Round) => readAhead(here(), round, await think(here(), round)),
     act: (round: Round, index: number) => act(here(), round, index),
     compact: (round: Round, pass: number) => compact(here(), round, pass),
     curate: (runId: string) => inBackground(here(), runId, curate),

@@ -7,7 +7,8 @@ import { pause } from '../core/time.ts';
 import { isOutage } from '../store/db.ts';
 import { logFields } from '../store/log-fields.ts';
 
-const HEARTBEAT_MS = 1000;
+// Half of the timeout. Each one is a write in Temporal.
+const HEARTBEAT_MS = 2500;
 const TRIES_FOR_A_BUG = 3;
 const BUG_WAIT_MS = 100;
 

@@ -1,10 +1,11 @@
 // Takes a message in, from any channel or the dashboard. Once this resolves, the message cannot be lost.
+
 import { Refusal } from '../core/errors.ts';
-import { type Address, MAIN_SESSION, type Media, parseCommand } from '../core/message.ts';
+import { type Address, type Media, parseCommand } from '../core/message.ts';
 import { sessionTarget } from '../core/orchestration.ts';
 import { type Decision, type Facts, hardRoute, type Routing, routingFor } from '../core/routing.ts';
 import { settleApprovals } from '../store/approvals.ts';
-import type { Context } from '../store/context.ts';
+import { type Context, forSession } from '../store/context.ts';
 import { type Tx, transact, unlessRefused } from '../store/db.ts';
 import { addToInbox, closeRows, isInboxFull, joinAlbum, linkMessage, MAX_WAITING, type NewInboxRow } from '../store/inbox.ts';
 import { addMessage, say } from '../store/messages.ts';
@@ -97,13 +98,10 @@ async function store(context: Context, tx: Tx, arrival: Arrival): Promise<Partia
 
 /** `isQueued` says that a turn was running when it came. */
 export async function accept(context: Context, arrival: Arrival): Promise<{ isQueued: boolean }> {
-  const {
-    wake,
-    isQueued = false,
-    start,
-  } = await transact(arrival.session.id === MAIN_SESSION ? context.ownersDb : context.db, (tx) => store(context, tx, arrival));
+  const { db } = forSession(context, arrival.session.id);
+  const { wake, isQueued = false, start } = await transact(db, (tx) => store(context, tx, arrival));
   // Not awaited: the row is the promise, and the sweep covers a wake that fails.
-  if (wake) void context.waker.wake(sessionTarget(wake));
+  if (wake) void context.waker[isQueued ? 'wake' : 'begin'](sessionTarget(wake));
   if (start) void context.waker.ensure(start);
   return { isQueued };
 }

@@ -3,9 +3,9 @@ import type { Server as HttpServer } from 'node:http';
 import type { Request, Response } from 'express';
 import { Server } from 'socket.io';
 import { z } from 'zod';
+import { createBell } from '../core/bell.ts';
 import { messageOf, Refusal } from '../core/errors.ts';
 import type { KiraEvent } from '../core/events.ts';
-import { pause } from '../core/time.ts';
 import type { Context } from '../store/context.ts';
 import { eventsAfter, hasLostEvents, latestEventSeq } from '../store/events.ts';
 import type { Auth } from './auth.ts';
@@ -32,16 +32,14 @@ async function startOf({ db }: Context, wanted: unknown): Promise<number> {
 
 async function follow({ db, bus, log }: Context, after: number, send: (event: KiraEvent) => void, signal: AbortSignal): Promise<void> {
   let position = after;
-  let alarm = new AbortController();
-  const wake = (): void => alarm.abort();
-  const subscriptions = [bus.on('events', wake), bus.on('delta', (data) => send({ name: 'delta', data }))];
-  signal.addEventListener('abort', wake);
+  const bell = createBell(signal);
+  const subscriptions = [bus.on('events', bell.ring), bus.on('delta', (data) => send({ name: 'delta', data }))];
   while (!signal.aborted) {
-    alarm = new AbortController();
+    bell.clear();
     const events = await eventsAfter(db, position).catch((err) => void log.debug({ err }, 'Could not read events'));
     for (const event of events ?? []) send(event);
     position = events?.at(-1)?.seq ?? position;
-    if (!events?.length) await pause(events ? LOOK_EVERY_MS : 1000, alarm.signal);
+    if (!events?.length) await bell.wait(events ? LOOK_EVERY_MS : 1000);
   }
   for (const unsubscribe of subscriptions) unsubscribe();
 }

@@ -1,5 +1,5 @@
 // The edge's use of Temporal: waking a workflow, and seeing that it answers.
-import { Client, Connection, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { Client, Connection, type ConnectionLike, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { messageOf } from '../core/errors.ts';
 import type { Log } from '../core/log.ts';
 import { priorityOf, TASK_QUEUE, type Target, WAKE_SIGNAL, type Waker, WORKFLOW_TASK_MS, workflowIdOf } from '../core/orchestration.ts';
@@ -17,8 +17,11 @@ export const pingTemporal = async ({ connection, options }: Client): Promise<voi
     connection.workflowService.describeNamespace({ namespace: options.namespace }),
   ));
 
-export function createWaker(client: Client, log: Log): Waker {
-  const inTime = <T>(call: () => Promise<T>): Promise<T> => client.connection.withDeadline(Date.now() + DEADLINE_MS, call);
+/** A workflow that is started over the connection of a worker in this process is handed to it at once. */
+export function createWaker(client: Client, log: Log, workers?: ConnectionLike): Waker {
+  const eager = workers && new Client({ namespace: client.options.namespace, connection: workers });
+  const inTime = <T>(call: () => Promise<T>, { connection }: Client = client): Promise<T> =>
+    connection.withDeadline(Date.now() + DEADLINE_MS, call);
 
   const optionsFor = (target: Target) => ({
     workflowId: workflowIdOf(target),
@@ -31,14 +34,21 @@ export function createWaker(client: Client, log: Log): Waker {
     if (!(error instanceof WorkflowExecutionAlreadyStartedError))
       log.warn({ workflowId: workflowIdOf(target) }, `Could not wake a workflow (${messageOf(error)}); the sweep will.`);
   };
-  return {
+  const waker: Waker = {
     async wake(target, wake = {}) {
       await inTime(() =>
         client.workflow.signalWithStart(target.type, { ...optionsFor(target), signal: WAKE_SIGNAL, signalArgs: [wake] }),
       ).catch(report(target));
     },
+    async begin(target) {
+      if (!eager) return waker.wake(target);
+      await inTime(() => eager.workflow.start(target.type, { ...optionsFor(target), requestEagerStart: true }), eager).catch((error) =>
+        error instanceof WorkflowExecutionAlreadyStartedError ? waker.wake(target) : report(target)(error),
+      );
+    },
     async ensure(target) {
       await inTime(() => client.workflow.start(target.type, optionsFor(target))).catch(report(target));
     },
   };
+  return waker;
 }

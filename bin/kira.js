@@ -1,4 +1,5 @@
-#!/usr/bin/env node
+#!/usr/bin/env -S node --max-semi-space-size=4
+// Left alone, V8 grows its young generation to 48 MB in each of the two threads, and Kira is no quicker for it.
 import { existsSync } from 'node:fs';
 
 // A checkout has the build script, and brings its build up to date first. An installed package comes built.

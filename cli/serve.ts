@@ -81,9 +81,10 @@ export async function serve(
   await prepareWorkspace({ ...installation, db });
 
   const client = connectTemporal(servers.temporal);
-  await reach(`Temporal at ${servers.temporal.address} (check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE)`, signal, () =>
-    pingTemporal(client),
-  );
+  const ping = (): Promise<void> => pingTemporal(client);
+  await reach(`Temporal at ${servers.temporal.address} (check TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE)`, signal, ping);
+  const working = role === 'api' ? undefined : await import('../worker/worker.ts');
+  const connection = await working?.connectWorker(servers.temporal, log);
   const channels = await configuredChannels({ ...installation, config: installation.settings.config });
   const context: Context = {
     ...installation,
@@ -92,17 +93,16 @@ export async function serve(
     ownersDb,
     dbTarget: servers.database,
     bus: await openBus(db),
-    waker: createWaker(client, log),
+    waker: createWaker(client, log, connection),
   };
 
   await transact(db, (tx) => touchSession(tx, mainSession(context)));
 
-  const worker =
-    role === 'api' ? undefined : await (await import('../worker/worker.ts')).startWorker(context, channels, client, servers.temporal);
+  const worker = connection && (await working?.startWorker(context, channels, client, connection));
   if (worker) onEnd(worker.stop);
   const port = context.env.KIRA_METRICS_PORT;
   if (port) {
-    const server = await (await import('../api/probes.ts')).serveProbes({ ...context, pingTemporal: () => pingTemporal(client) }, port);
+    const server = await (await import('../api/probes.ts')).serveProbes({ ...context, pingTemporal: ping }, port);
     onEnd(() => server.close());
   }
   if (role === 'worker') console.log('The worker is running.');
@@ -111,12 +111,12 @@ export async function serve(
     const { TEMPORAL_UI_URL, KIRA_TEMPORAL_UI_UPSTREAM } = installation.env;
     const url = KIRA_TEMPORAL_UI_UPSTREAM && !TEMPORAL_UI_URL ? TEMPORAL_UI_PATH : servers.temporalUiUrl;
     const temporalUi = url ? { url, namespace: servers.temporal.namespace } : undefined;
-    const edge: Edge = { ...context, channels, pingTemporal: () => pingTemporal(client), temporalUi };
+    const edge: Edge = { ...context, channels, pingTemporal: ping, temporalUi };
     onEnd((await (await import('../api/edge.ts')).startEdge(edge)).stop);
     if (role === 'start') await writeAtomically(addressFile(edge.home), dashboardUrl({ ...edge.env, KIRA_PUBLIC_URL: undefined }));
     await greet(edge);
   }
-  const monitoring = runMonitor(context, client, () => pingTemporal(client), signal);
+  const monitoring = runMonitor(context, client, ping, signal);
   onEnd(() => signal.aborted && Promise.race([monitoring, pause(1000)]));
   return { failure: worker?.done ?? new Promise(() => undefined) };
 }

@@ -34,6 +34,8 @@ export interface Wake {
 export interface Waker {
   /** Starts the workflow if need be, and tells it to look again. Never rejects. */
   wake(target: Target, wake?: Wake): Promise<void>;
+  /** As `wake`, but quicker for a workflow that is not running, and slower for one that is. */
+  begin(target: Target): Promise<void>;
   /** Starts the workflow unless it is running. Never rejects. */
   ensure(target: Target): Promise<void>;
 }
@@ -51,9 +53,9 @@ export interface PlannedCall {
   quick: boolean;
 }
 
-/** What follows a model call. The calls of one batch may run at the same time. */
+/** What follows a model call. The calls of one batch may run at the same time. `read` names the tools that have run already. */
 export type Plan =
-  | { next: 'act'; batches: PlannedCall[][] }
+  | { next: 'act'; batches: PlannedCall[][]; read?: string[] }
   | { next: 'compact'; pass: number }
   | { next: 'deliver' }
   | { next: 'hold' }
@@ -68,4 +70,10 @@ export interface Acted {
   waitMs?: number;
   /** A child workflow to start. */
   start?: Target;
+}
+
+/** What the end of a turn leaves for the workflow to do. */
+export interface Delivered {
+  /** Nothing else waits in the session's inbox. */
+  isLast: boolean;
 }

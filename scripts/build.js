@@ -3,6 +3,14 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT, staleParts, stampFile, stampOf } from './stale.js';
 
+/** A worker holds several copies of the inline source map, and needs only its positions. */
+const withoutSources = (code) =>
+  code.replace(
+    /^(\/\/# sourceMappingURL=data:[^,]*,)(.+)/m,
+    (_, head, map) =>
+      head + Buffer.from(JSON.stringify({ ...JSON.parse(Buffer.from(map, 'base64')), sourcesContent: undefined })).toString('base64'),
+  );
+
 const BUILDERS = {
   async server() {
     const { build } = await import('esbuild');
@@ -23,7 +31,7 @@ const BUILDERS = {
   async workflows() {
     const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
     const { code } = await bundleWorkflowCode({ workflowsPath: join(ROOT, 'workflows/workflows.ts'), logger: new DefaultLogger('ERROR') });
-    writeFileSync(join(ROOT, 'dist/workflows.js'), code);
+    writeFileSync(join(ROOT, 'dist/workflows.js'), withoutSources(code));
   },
   async web() {
     // Under the test runner's NODE_ENV, Vite would leave a development build for the next start to serve.

@@ -1,7 +1,7 @@
 import type { Env } from '../core/env.ts';
 import type { Log } from '../core/log.ts';
 import type { McpClients } from '../core/mcp/catalog.ts';
-import type { Bridge } from '../core/message.ts';
+import { type Bridge, MAIN_SESSION } from '../core/message.ts';
 import type { Waker } from '../core/orchestration.ts';
 import type { Bus } from './bus.ts';
 import type { Database, DatabaseTarget } from './db.ts';
@@ -29,4 +29,6 @@ export interface Context {
   mcp?: McpClients;
 }
 
-export const forOwner = <Wide extends Context>(context: Wide): Wide => ({ ...context, db: context.ownersDb });
+/** The context in which to work for a session. */
+export const forSession = (context: Context, sessionId: string): Context =>
+  sessionId === MAIN_SESSION ? { ...context, db: context.ownersDb } : context;

@@ -51,8 +51,18 @@ export function one<Row>(rows: readonly Row[]): Row {
   return rows[0];
 }
 
+/** Last in a transaction and under one lock, so that events commit in the order of their numbers and a reader skips none. */
+const publish = (sql: Sql, names: string[], payloads: string[]): Promise<unknown> =>
+  sql`
+    with lock as (select pg_advisory_xact_lock(${EVENTS_LOCK}::bigint)), stored as (
+      insert into events (name, data)
+      select name, data::json from lock, unnest(${names}::text[], ${payloads}::text[]) with ordinality as event (name, data, position)
+      order by position)
+    select pg_notify('events', '')`.execute();
+
 export async function transact<T>(db: Database, work: (tx: Tx) => Promise<T>): Promise<T> {
-  const { value } = await db.begin(async (sql) => {
+  let failure: unknown;
+  const committed = db.begin(async (sql) => {
     const names: string[] = [];
     const payloads: string[] = [];
     const emit: Tx['emit'] = (name, data) => {
@@ -60,17 +70,14 @@ export async function transact<T>(db: Database, work: (tx: Tx) => Promise<T>): P
       payloads.push(JSON.stringify(data));
     };
     const value = await work({ sql, emit });
-    // Last and under one lock, so that events commit in the order of their numbers and a reader skips none.
+    // Not awaited, so that the commit travels with it and the lock is never held while this process is busy. If it fails, so does the commit.
     if (names.length > 0)
-      await sql`
-        with lock as (select pg_advisory_xact_lock(${EVENTS_LOCK}::bigint)), stored as (
-          insert into events (name, data)
-          select name, data::json from lock, unnest(${names}::text[], ${payloads}::text[]) with ordinality as event (name, data, position)
-          order by position)
-        select pg_notify('events', '')`;
+      publish(sql, names, payloads).catch((error) => {
+        failure = error;
+      });
     return { value };
   });
-  return value;
+  return (await committed.catch((error) => Promise.reject(failure ?? error))).value;
 }
 
 /** A part of a transaction that may be refused. Its writes and events are then undone, and the Refusal is returned. */

@@ -67,13 +67,16 @@ interface Work {
   /** A run that it should stop. */
   stop: string | null;
   isPoked: boolean | null;
+  /** One of its steps holds a lease. */
+  isBusy: boolean;
 }
 
 /** Each workflow that should be at work now. A new sub-agent or task is left a moment for its parent to start as a child. */
 export async function openWork(sql: Sql): Promise<Work[]> {
   return sql<Work[]>`
     select workflow_id, case when runs.ending is not null then runs.id end as stop,
-      poked and (status = 'queued' or exists (select from steps where run_id = runs.id and steps.status = 'waiting')) as is_poked
+      poked and (status = 'queued' or exists (select from steps where run_id = runs.id and steps.status = 'waiting')) as is_poked,
+      exists (select from steps where run_id = runs.id and lease_id is not null and lease_until > clock_timestamp()) as is_busy
     from (select distinct case when starts_with(session_id, 'task:') then session_id else 'session:' || session_id end as workflow_id
       from inbox where closed_at is null and session_id not like 'job:%' and not (session_id like 'task:%' and sent_at > now() - interval '3 s')) as waiting
     full join (select * from runs where ended_at is null and (parent_id is null or started_at < now() - interval '3 s')) as runs using (workflow_id)

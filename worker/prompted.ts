@@ -1,3 +1,4 @@
+import { createBell } from '../core/bell.ts';
 import { pause } from '../core/time.ts';
 import type { Context } from '../store/context.ts';
 
@@ -9,14 +10,12 @@ export async function whenPrompted(
   work: () => Promise<void>,
   signal: AbortSignal,
 ): Promise<void> {
-  let alarm = new AbortController();
-  const prompt = (): void => alarm.abort();
-  const unlisten = await listen(prompt);
-  signal.addEventListener('abort', prompt);
+  const bell = createBell(signal);
+  const unlisten = await listen(bell.ring);
   while (!signal.aborted) {
-    alarm = new AbortController();
+    bell.clear();
     await work().catch((err) => log.warn({ err }, 'Could not finish some background work; trying again later'));
-    await pause(timing.everyMs(), alarm.signal);
+    await bell.wait(timing.everyMs());
     await pause(timing.settleMs, signal);
   }
   await unlisten();

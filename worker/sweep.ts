@@ -22,9 +22,10 @@ export async function runSweeps({ db, bus, waker, log }: Context, signal: AbortS
       await stopOverdueRuns(db);
       await expireChoices(db);
       for (const id of await overdueJobIds(db)) if (!signal.aborted) await waker.ensure({ type: 'alarm', id: String(id) });
-      for (const { workflowId, stop, isPoked } of await openWork(db)) {
+      for (const { workflowId, stop, isPoked, isBusy } of await openWork(db)) {
         if (signal.aborted) break;
-        await (stop || isPoked ? waker.wake(targetOf(workflowId), { stop: stop ?? undefined }) : waker.ensure(targetOf(workflowId)));
+        if (stop || isPoked) await waker.wake(targetOf(workflowId), { stop: stop ?? undefined });
+        else if (!isBusy) await waker.ensure(targetOf(workflowId));
       }
     } catch (err) {
       log.debug({ err }, 'A sweep failed; the next one will make up for it');

@@ -41,19 +41,22 @@ function routeSdkLogs(log: Log): void {
   });
 }
 
+export function connectWorker({ namespace: _, ...target }: TemporalTarget, log: Log): Promise<NativeConnection> {
+  routeSdkLogs(log);
+  return NativeConnection.connect(target);
+}
+
 export async function startWorker(
   context: Context,
   channels: Channel[],
   client: Client,
-  { namespace, ...target }: TemporalTarget,
+  connection: NativeConnection,
 ): Promise<RunningWorker> {
   const { log, dbTarget } = context;
-  routeSdkLogs(log);
-  const connection = await NativeConnection.connect(target);
   const mcp = startMcp(context);
   const worker = await Worker.create({
     connection,
-    namespace,
+    namespace: client.options.namespace,
     taskQueue: TASK_QUEUE,
     workflowBundle: { codePath: packagePath('dist/workflows.js') },
     activities: createActivities(mcp.context),
@@ -61,7 +64,7 @@ export async function startWorker(
     maxConcurrentActivityTaskExecutions: 500,
     maxCachedWorkflows: 500,
     stickyQueueScheduleToStartTimeout: '1s',
-    maxHeartbeatThrottleInterval: '1500ms',
+    maxHeartbeatThrottleInterval: '2s',
     shutdownGraceTime: `${context.env.KIRA_DRAIN_SECONDS}s`,
     shutdownForceTime: `${context.env.KIRA_DRAIN_SECONDS + 10}s`,
   });

@@ -13,7 +13,7 @@ export async function isolated(runId: string): Promise<void> {
       if (!start) return;
       if (start === 'collect') await regular('collect').collect(runId);
       else if ('waitMs' in start) await wakes.after(seen, start.waitMs);
-      else if ((await runTurn(start, wakes)) === 'finished') return;
+      else if ((await runTurn(start, wakes)) !== 'unfinished') return;
       if (isHistoryLong()) break;
     }
   } catch (error) {

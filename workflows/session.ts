@@ -14,8 +14,8 @@ async function drain(sessionId: string, argument: string): Promise<void> {
   for (;;) {
     const seen = wakes.count;
     const start = await local('open').openTurn(sessionId);
-    if (start) await runTurn(start, wakes);
-    else if (wakes.count === seen) return;
+    const isIdle = !start || (await runTurn(start, wakes)) === 'last';
+    if (isIdle && wakes.count === seen) return;
     if (isHistoryLong()) await continueAsNew(argument);
   }
 }

@@ -6,8 +6,8 @@ import { startAsChild } from './children.ts';
 import type { Wakes } from './signals.ts';
 import { local, regular } from './steps.ts';
 
-/** A turn left `unfinished` is picked up again from Postgres, by this workflow's successor or after a hold. */
-export type TurnEnd = 'finished' | 'unfinished';
+/** A turn left `unfinished` is picked up again from Postgres, by this workflow's successor or after a hold. After the `last`, the inbox was empty. */
+export type TurnEnd = 'finished' | 'last' | 'unfinished';
 
 /** A worker that takes over must replay the history within one workflow task. At Temporal's own limit of 4,096 events it could not. */
 export const isHistoryLong = (): boolean => workflowInfo().historyLength > 150;
@@ -15,24 +15,29 @@ export const isHistoryLong = (): boolean => workflowInfo().historyLength > 150;
 export async function runTurn(start: Round, wakes: Wakes): Promise<TurnEnd> {
   try {
     if ((await wakes.stoppable(start.runId, () => thinkAndAct(start, wakes))) === 'unfinished') return 'unfinished';
-    await CancellationScope.nonCancellable(() => local('deliver').deliver(start.runId));
+    // Histories from before `deliver` had a result hold none.
+    const delivered = await CancellationScope.nonCancellable(() => local('deliver').deliver(start.runId));
+    return delivered?.isLast ? 'last' : 'finished';
   } catch (error) {
     await deliverAfter(start.runId, error);
+    return 'finished';
   }
-  return 'finished';
 }
 
 /** Even a turn that was cancelled or broke down ends in an explanation. */
-export const deliverAfter = (runId: string, error: unknown): Promise<void> =>
-  CancellationScope.nonCancellable(() => local('deliver').deliver(runId, isCancellation(error) ? 'cancelled' : 'crashed'));
+export async function deliverAfter(runId: string, error: unknown): Promise<void> {
+  await CancellationScope.nonCancellable(() => local('deliver').deliver(runId, isCancellation(error) ? 'cancelled' : 'crashed'));
+}
 
 async function thinkAndAct({ runId, round: first }: Round, wakes: Wakes): Promise<TurnEnd> {
+  let summary = 'think';
   for (let round = first; ; round += 1) {
-    const plan = await think({ runId, round }, wakes);
+    const plan = await think({ runId, round }, summary, wakes);
     if (plan.next === 'hold') return 'unfinished';
     // A step that was cancelled still returns, with what it had.
     if (CancellationScope.current().consideredCancelled) await CancellationScope.current().cancelRequested;
     if (plan.next === 'deliver') return 'finished';
+    summary = plan.read ? `think after ${plan.read.join(', ')}` : 'think';
     for (const batch of plan.batches) {
       // Waits for every call, even after one has failed, so that none outlives its turn.
       const outcomes = await Promise.allSettled(batch.map((call) => act({ runId, round }, call, wakes)));
@@ -43,10 +48,10 @@ async function thinkAndAct({ runId, round: first }: Round, wakes: Wakes): Promis
 }
 
 /** Compacts the context first, as often as the model call asks for it. A runtime may first wait for approval. */
-async function think(round: Round, wakes: Wakes): Promise<Exclude<Plan, { next: 'compact' | 'wait' }>> {
+async function think(round: Round, summary: string, wakes: Wakes): Promise<Exclude<Plan, { next: 'compact' | 'wait' }>> {
   for (;;) {
     const seen = wakes.count;
-    const plan = await regular('think').think(round);
+    const plan = await regular(summary).think(round);
     if (plan.next === 'compact') await regular('compact').compact(round, plan.pass);
     else if (plan.next === 'wait') await wakes.after(seen, plan.waitMs);
     else return plan;

@@ -2,6 +2,7 @@
 // so that a slow platform never holds up a turn and a stored reply goes out even while Temporal is down.
 
 import type { Channel } from '../../channels/channel.ts';
+import { createBell } from '../../core/bell.ts';
 import { pause } from '../../core/time.ts';
 import type { Context } from '../../store/context.ts';
 import { chatsWithMail } from '../../store/outbox.ts';
@@ -19,8 +20,7 @@ export async function runCourier(context: Context, channels: Channel[], signal: 
   const pacer = createPacer();
   const sending: Sender = { context, channels, pacer, working: new Map(), signal };
   const beside = [showPresence(context, channels, pacer, signal), watchBridges(sending), keepCardsFresh(context, signal)];
-  let alarm = new AbortController();
-  const wake = (): void => alarm.abort();
+  const bell = createBell(signal);
 
   function startSender(chat: string): void {
     const sender = drainChat(sending, chat)
@@ -31,21 +31,19 @@ export async function runCourier(context: Context, channels: Channel[], signal: 
       .finally(() => {
         senders.delete(chat);
         // Mail may have come between the sender's last look and now.
-        wake();
+        bell.ring();
       });
     senders.set(chat, sender);
   }
 
-  const unsubscribe = bus.on('outbox', wake);
-  signal.addEventListener('abort', wake);
+  const unsubscribe = bus.on('outbox', bell.ring);
   while (!signal.aborted) {
-    alarm = new AbortController();
     try {
       for (const chat of await chatsWithMail(db)) if (!senders.has(chat)) startSender(chat);
     } catch (err) {
       log.debug({ err }, 'Could not read the outbox');
     }
-    await pause(LOOK_EVERY_MS, alarm.signal);
+    await bell.wait(LOOK_EVERY_MS);
   }
   unsubscribe();
   await Promise.all([...senders.values(), ...beside]);

@@ -1,6 +1,8 @@
 // Shows a chat that its run is alive: the typing indicator, the reply as it is written, and the tool that is running.
 // All of this is best effort. Only the outbox makes promises.
+
 import { type Channel, SendError } from '../../channels/channel.ts';
+import { createBell } from '../../core/bell.ts';
 import { applyDelta, type Draft, draftText } from '../../core/events.ts';
 import { type Address, bridgeFor } from '../../core/message.ts';
 import { tail } from '../../core/text.ts';
@@ -106,18 +108,16 @@ export async function showPresence(context: Context, channels: Channel[], pacer:
     }
   }
 
-  let alarm = new AbortController();
-  const wake = (): void => alarm.abort();
+  const bell = createBell(signal);
   const subscriptions = [
-    bus.on('turn', wake),
+    bus.on('turn', bell.ring),
     bus.on('delta', (delta) => {
       const state = stateOf(delta.runId);
       Object.assign(state, { draft: applyDelta(state.draft, delta), firstTextAt: Math.min(state.firstTextAt, Date.now()) });
     }),
   ];
-  signal.addEventListener('abort', wake);
   while (!signal.aborted) {
-    alarm = new AbortController();
+    bell.clear();
     let runs: AwaitedRun[] = [];
     try {
       const known = [...shown.keys()];
@@ -130,7 +130,7 @@ export async function showPresence(context: Context, channels: Channel[], pacer:
     } catch (err) {
       log.debug({ err }, 'Could not show presence');
     }
-    await pause(runs.some(({ isWaiting }) => !isWaiting) ? BUSY_LOOK_MS : IDLE_LOOK_MS, alarm.signal);
+    await bell.wait(runs.some(({ isWaiting }) => !isWaiting) ? BUSY_LOOK_MS : IDLE_LOOK_MS);
     if (runs.length > 1) await pause(BUSY_LOOK_MS / 4, signal);
   }
   for (const unsubscribe of subscriptions) unsubscribe();

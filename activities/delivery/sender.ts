@@ -3,12 +3,12 @@
 import { basename } from 'node:path';
 import { type Channel, SendError, type SendOptions } from '../../channels/channel.ts';
 import { messageOf } from '../../core/errors.ts';
-import { bridgeFor, MAIN_SESSION, sendingName, sessionKey } from '../../core/message.ts';
+import { bridgeFor, sendingName, sessionKey } from '../../core/message.ts';
 import { OWNER_RULES } from '../../core/scope.ts';
 import { pause, reconnectDelay } from '../../core/time.ts';
 import { loadBlobs } from '../../store/blobs.ts';
 import { currentAddress, dropPreview, findPreview, recordMove } from '../../store/chats.ts';
-import { type Context, forOwner } from '../../store/context.ts';
+import { type Context, forSession } from '../../store/context.ts';
 import { isOutage, persist, transact } from '../../store/db.ts';
 import { reportHealth } from '../../store/health.ts';
 import { announce } from '../../store/messages.ts';
@@ -47,7 +47,7 @@ export async function drainChat(sender: Sender, chat: string): Promise<void> {
       await pacer.wait(channel, due.address, signal);
       const mail = await taskMailOf(context, due);
       const next = mail?.row ?? due;
-      const own = due.sessionId === MAIN_SESSION ? { ...sender, context: forOwner(context) } : sender;
+      const own = { ...sender, context: forSession(context, due.sessionId) };
       if (!signal.aborted) await sendNextPart(own, channel, { ...next, parts: next.parts ?? channel.render(next.content) }, mail);
     });
   }

@@ -96,3 +96,5 @@ export function planCalls(calls: ToolCall[]): PlannedCall[][] {
   }
   return batches;
 }
+
+export const isQuickRead = (name: string): boolean => TOOLS.some((tool) => tool.name === name && tool.quick && tool.readOnly);

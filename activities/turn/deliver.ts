@@ -1,14 +1,14 @@
 // Closes a turn. The reply, its place in the outbox and the closing of the inbox row commit together.
 
-import type { Interruption } from '../../core/orchestration.ts';
+import type { Delivered, Interruption } from '../../core/orchestration.ts';
 import { textBlock } from '../../core/transcript.ts';
 import type { ToolCallView } from '../../core/views/chat.ts';
 import { settleApprovals } from '../../store/approvals.ts';
 import { isExtractionDue, startChore } from '../../store/chores.ts';
 import type { Context } from '../../store/context.ts';
 import { type Tx, transact } from '../../store/db.ts';
-import { closeRowsOfRun } from '../../store/inbox.ts';
-import { stopSubagentsOf as dropSubagents, stopSubagentsOf } from '../../store/isolated.ts';
+import { closeRowsOfRun, waitingRows } from '../../store/inbox.ts';
+import { stopSubagentsOf } from '../../store/isolated.ts';
 import { say } from '../../store/messages.ts';
 import { endRunEarly } from '../../store/run-control.ts';
 import { closeBackgroundRun, closeRun, loadRun, type Run } from '../../store/runs.ts';
@@ -31,7 +31,7 @@ const FINISHERS: Partial<Record<Run['kind'], (context: Context, tx: Tx, run: Run
 
 const SILENT = 'The model finished without writing a reply.';
 
-export async function deliver(context: Context, runId: string, interruption?: Interruption): Promise<void> {
+export async function deliver(context: Context, runId: string, interruption?: Interruption): Promise<Delivered> {
   const { db, waker } = context;
   if (interruption) await endRunEarly(db, runId, interruption === 'crashed' ? CRASHED : CANCELLED);
   const { sessionId, kind, startedAt, ending: known } = await loadRun(db, runId);
@@ -53,8 +53,7 @@ export async function deliver(context: Context, runId: string, interruption?: In
       if (ending.withhold) await withholdRun(sql, runId);
     }
     // Before the run's own row is locked, which is the order in which a sub-agent that ends takes the two.
-    if (run.kind === 'job') await dropSubagents(tx, run);
-    if (run.kind === 'task' && ending) await stopSubagentsOf(tx, run);
+    if (run.kind === 'job' || (run.kind === 'task' && ending)) await stopSubagentsOf(tx, run);
     const finish = FINISHERS[run.kind];
     if (finish) {
       const result = spoken.findLast(Boolean) ?? '';
@@ -71,13 +70,14 @@ export async function deliver(context: Context, runId: string, interruption?: In
       !ending?.told && say(tx, run, { text: ending?.text ?? (reply || notice || SILENT), notice: !reply, toolCalls }),
       closeRowsOfRun(sql, sessionId, runId),
     ]);
-    await closeRun(tx, runId, ending?.status ?? 'completed');
+    const [, isDue] = await Promise.all([closeRun(tx, runId, ending?.status ?? 'completed'), isExtractionDue(sql, run)]);
     tx.emit('status', { sessionId, text: 'idle' });
-    return (await isExtractionDue(sql, run)) ? startChore(tx, 'extraction', run) : undefined;
+    return isDue ? startChore(tx, 'extraction', run) : undefined;
   });
   const status = known?.status ?? 'completed';
   context.log.info({ sessionId, kind, status, ms: Date.now() - startedAt.getTime() }, `A ${kind} run in ${sessionId} ended: ${status}`);
   if (chore) void waker.ensure(chore);
+  return { isLast: (await waitingRows(db, sessionId, 1)).length === 0 };
 }
 
 /** Closes a background run whose activity could not. */

@@ -61,8 +61,11 @@ export async function think(context: Context, { runId, round }: Round): Promise<
     if ((await loadRun(db, runId)).ending) return DELIVER;
   }
   if (run.runtime) return runOnRuntime(context, run, run.runtime, thinkKey(0));
-  if (isNew && round > 0) await takeSteering(context, run);
-  const [prompt, conversation] = await Promise.all([loadPrompt(db, run.promptId), loadConversation(db, run.conversationId)]);
+  const [prompt, conversation] = await Promise.all([
+    loadPrompt(db, run.promptId),
+    loadConversation(db, run.conversationId),
+    isNew && round > 0 && takeSteering(context, run),
+  ]);
   const question = { run, round, agent, prompt, conversation, entries: await loadEntries(db, conversation.window, runId) };
   const compaction = isNew && beforeCall(question, steps);
   if (compaction) return compaction;

@@ -10,17 +10,28 @@ import type { Variables } from '../../store/environment.ts';
 import { findTemporal } from './find-temporal.ts';
 import { type Server, stopLeftover, supervise } from './supervise.ts';
 
-// The dev server's defaults add about 50 ms to every hop and round timers up to a second.
 const TUNING = [
   'frontend.enableServerVersionCheck=false',
+  // The defaults add about 50 ms to every hop and round timers up to a second.
   'system.enableActivityEagerExecution=true',
+  'system.enableEagerWorkflowStart=true',
   'history.transferProcessorMaxPollRPS=1000',
   'history.timerProcessorMaxPollRPS=1000',
   'history.timerProcessorMaxTimeShift="10ms"',
   'history.workflowIdReuseMinimalInterval="0s"',
   'matching.numTaskqueueReadPartitions=1',
   'matching.numTaskqueueWritePartitions=1',
+  // The UI's list of workflows is the dearest thing to write, and shares SQLite's one connection with the turns. It can lag a second.
+  'history.visibilityProcessorMaxPollRPS=1',
+  'history.visibilityProcessorSchedulerWorkerCount=1',
+  // The default caches are a cluster's, and would keep every ended workflow in memory.
+  'history.hostLevelCacheMaxSize=512',
+  'history.eventsCacheMaxSizeBytes=262144',
+  'worker.stickyCacheSize=50',
 ];
+
+// A power cut can then lose the last moments, which the sweep makes up for from Postgres, but cannot damage the file.
+const PRAGMAS = ['journal_mode=WAL', 'synchronous=normal'];
 
 /** The wanted port if it is free, and otherwise any free one. */
 export async function freePort(wanted = 0): Promise<number> {
@@ -73,7 +84,8 @@ export async function startTemporal(
 
   const argv = [
     ...[program, 'server', 'start-dev', '--ip', '127.0.0.1', '--port', String(port), '--ui-port', String(uiPort), '--namespace', namespace],
-    ...['--db-filename', database, '--sqlite-pragma', 'journal_mode=WAL', '--log-level', 'error'],
+    ...['--db-filename', database, '--log-level', 'error'],
+    ...PRAGMAS.flatMap((pragma) => ['--sqlite-pragma', pragma]),
     ...TUNING.flatMap((value) => ['--dynamic-config-value', value]),
   ];
   const options = { env: { HOME: state, PATH: variables.PATH } };

@@ -12,7 +12,7 @@ async function restart(kira) {
   kira.telegram.clear();
   const from = Date.now();
   await kira.start();
-  await waitFor(() => kira.telegram.callsOf('getUpdates')[0]);
+  await waitFor(() => kira.telegram.callsOf('getUpdates')[0], 20);
   return secondsSince(from);
 }
 
@@ -52,8 +52,8 @@ export const conversation = () =>
     return {
       'Message to model request, ms': spread(plain.map(({ toModel }) => toModel)),
       'Message to reply, ms': spread(plain.map(({ toReply }) => toReply)),
-      'From one model request to the next, with a tool between, ms': spread(
-        loops.flatMap((turn) => turn.requests.slice(1).map(({ at }, index) => at - turn.requests[index].at)),
+      "One tool round, from the model's reply to its next request, ms": spread(
+        loops.flatMap((turn) => turn.requests.slice(1).map(({ at }, index) => at - turn.requests[index].endedAt)),
       ),
       '100 chats at once, the model taking 2 s, s': burstS,
       'Restart to polling, s': restartS,

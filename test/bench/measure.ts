@@ -13,7 +13,7 @@ export const percentile = (values, share) => values.toSorted((a, b) => a - b)[Ma
 export const median = (values) => percentile(values, 0.5);
 export const spread = (values) => [0.5, 0.95, 1].map((share) => Math.round(percentile(values, share))).join(' / ');
 
-export async function waitFor(check, everyMs = 20) {
+export async function waitFor(check, everyMs = 100) {
   for (const deadline = Date.now() + 900_000; Date.now() < deadline; await pause(everyMs)) {
     const value = await check();
     if (value) return value;

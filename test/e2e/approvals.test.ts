@@ -143,3 +143,21 @@ test('a request survives a restart, is not shown again, and runs once when appro
   await using;
   expect([kira.read('restarted.txt'), kira.owner.texts().length]).toEqual(['ran\n', 2]);
 });
+
+test('a quick read that must be asked for waits, and the read beside it runs once', async () => {
+  kira.configureAgent({ ask: ['read_file'] });
+  kira.write('asked.txt', 'Guarded');
+  kira.model.script({
+    calls: [
+      { name: 'read_file', input: { path: 'asked.txt' } },
+      { name: 'list_files', input: {} },
+    ],
+  });
+  const { tool } = await decided('approve', kira.ask('Read both'));
+  kira.configureAgent();
+  expect(tool).toBe('read_file');
+  expect(kira.model.turns.at(-1).results.map(({ content }) => JSON.stringify(content))).toEqual([
+    expect.stringContaining('Guarded'),
+    expect.stringContaining('asked.txt'),
+  ]);
+});

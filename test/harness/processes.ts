@@ -1,7 +1,7 @@
 // Runs the `kira` command in a clean environment, and ends only what it started.
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { randomInt } from 'node:crypto';
-import { mkdtempSync, realpathSync } from 'node:fs';
+import { mkdtempSync, readFileSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { cacheFolder } from '../../cli/servers/conda.ts';
@@ -66,7 +66,10 @@ export function launch(args, env, { input = '', wrapper = [], runtime = process.
   return running;
 }
 
-export const launchKira = (args, env, options = {}) => launch([packagePath('bin/kira.js'), ...args], env, options);
+const NODE_FLAGS = readFileSync(packagePath('bin/kira.js'), 'utf8').split('\n')[0].match(/--\S+/g);
+
+export const launchKira = (args, env, options = {}) =>
+  launch([packagePath('bin/kira.js'), ...args], env, { flags: options.runtime ? [] : NODE_FLAGS, ...options });
 
 /** The descendants of a process whose command line holds this text. */
 export const descendantsWith = (root, text) => familyOf(root).filter((pid) => commandLineOf(pid).includes(text));

@@ -110,3 +110,15 @@ test('a refused part of a transaction leaves neither its writes nor its events, 
   expect([...(await db`select name from parts`)]).toEqual([{ name: 'kept' }]);
   expect([...(await db`select data ->> 'text' as text from events where seq > ${from}`)]).toEqual([{ text: 'kept' }]);
 });
+
+test('if its events cannot be stored, a transaction fails with that cause and writes nothing', async () => {
+  const { db } = postgres;
+  await db`alter table events add constraint no_settings check (name <> 'settings') not valid`;
+  const writing = transact(db, async ({ sql, emit }) => {
+    await sql`insert into notices_given (key) values ('unannounced')`;
+    emit('settings', {});
+  });
+  await expect(writing).rejects.toThrow('no_settings');
+  await db`alter table events drop constraint no_settings`;
+  expect(await db`select from notices_given where key = 'unannounced'`).toHaveLength(0);
+});

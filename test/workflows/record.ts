@@ -65,6 +65,7 @@ async function reported(name) {
 const SCENES = {
   plain: () => scripted(),
   tools: () => scripted({ calls: [...reads, { name: 'exec', input: { command: 'true' } }] }, call('no_such_tool')),
+  read: () => scripted({ calls: reads }),
   retried: () => scripted(OVERLOADED),
   queued: () => whileThinking(() => kira.say('And another thing')),
   stopped: () => whileThinking(() => kira.ask('/stop')),

@@ -15,12 +15,12 @@ const textIn = (content) =>
     .join('\n');
 
 /** A request as tests like to read it. A `side` call has no tools, and a `search` has the server's own. */
-function describeRequest(body) {
+function describeRequest(body, at) {
   const last = body.messages?.findLast(({ role }) => role === 'user');
   const isSearch = body.tools?.some(({ type }) => type?.startsWith('web_search'));
   return {
     body,
-    at: Date.now(),
+    at,
     kind: isSearch ? 'search' : body.tools?.length ? 'turn' : 'side',
     system: textIn(body.system),
     tools: (body.tools ?? []).map(({ name }) => name),
@@ -71,13 +71,14 @@ export async function startAnthropic() {
     sendError(response, { status, message });
   }
 
-  async function answer(response, body) {
+  async function answer(response, at, body) {
     if (!MODELS.includes(body.model)) return sendError(response, { status: 404, message: `model: ${body.model}` });
     const complaint = complaintAbout(body, model.limits);
     if (complaint) return refuse(response, complaint);
-    const request = describeRequest(body);
+    const request = describeRequest(body, at);
     model.requests.push(request);
     response.on('close', () => Object.assign(request, { aborted: !response.writableEnded }));
+    response.on('finish', () => Object.assign(request, { endedAt: Date.now() }));
     const next = (request.kind === 'turn' ? script.shift() : undefined) ?? model[request.kind];
     const wanted = typeof next === 'function' ? await next(request) : next;
     const reply = typeof wanted === 'string' ? { text: wanted } : wanted;
@@ -94,7 +95,7 @@ export async function startAnthropic() {
       return sendError(response, { status: 401, message: 'invalid API key' });
     if (!headers['anthropic-version']) return refuse(response, 'anthropic-version: header is required');
     if (bytes.length > 32 * 2 ** 20) return refuse(response, 'Request exceeds the maximum size', 413);
-    if (route === 'POST /v1/messages') return answer(response, JSON.parse(bytes));
+    if (route === 'POST /v1/messages') return answer(response, Date.now(), JSON.parse(bytes));
     if (route === 'POST /v1/messages/count_tokens') return sendJson(response, 200, { input_tokens: promptTokens(JSON.parse(bytes)) });
     if (route === 'GET /v1/models') return sendJson(response, 200, { data: MODELS.map(infoOf), has_more: false });
     const named = MODELS.find((id) => route === `GET /v1/models/${id}`);
