@@ -103,3 +103,11 @@ test('in either theme and on a phone, the chat and the runs neither overflow nor
   await page.getByText('Output', { exact: true }).waitFor();
   await expectSound(page);
 });
+
+test('a view that breaks says so and logs its own error, and the others still work', async () => {
+  const before = (page) => page.route('**/api/jobs', (route) => route.fulfill({ json: {} }));
+  const page = await open('/jobs', { before, expected: /is not a function/ });
+  await page.getByText('This view could not be shown').waitFor();
+  await page.keyboard.type('gc');
+  await composerOf(page).waitFor();
+});

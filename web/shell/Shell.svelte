@@ -49,7 +49,7 @@
     {/if}
     {#if view}
       {#key view}
-        <svelte:boundary failed={broken} onerror={reportError}>
+        <svelte:boundary failed={broken} onerror={(error) => console.error(error)}>
           {#await view.load()}
             <Skeleton />
           {:then { default: Page }}
