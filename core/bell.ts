@@ -8,7 +8,7 @@ export interface Bell {
   clear(): void;
 }
 
-export function createBell(signal: AbortSignal): Bell {
+export function createBell(signal?: AbortSignal): Bell {
   let hasRung = false;
   let wake: (() => void) | undefined;
   function ring(): void {
@@ -21,14 +21,14 @@ export function createBell(signal: AbortSignal): Bell {
       hasRung = false;
     },
     async wait(ms) {
-      if (!hasRung && !signal.aborted) {
+      if (!hasRung && !signal?.aborted) {
         const timer = setTimeout(ring, Math.min(ms, 2 ** 31 - 1));
-        signal.addEventListener('abort', ring);
+        signal?.addEventListener('abort', ring);
         await new Promise<void>((resolve) => {
           wake = resolve;
         });
         clearTimeout(timer);
-        signal.removeEventListener('abort', ring);
+        signal?.removeEventListener('abort', ring);
       }
       hasRung = false;
     },

@@ -14,7 +14,7 @@ export type Sql = postgres.ISql;
 export type DatabaseTarget = { url: string } | { socketFolder: string };
 
 export interface Tx {
-  sql: Sql;
+  sql: postgres.TransactionSql;
   emit<Name extends EventName>(name: Name, data: EventData[Name]): void;
 }
 
@@ -83,14 +83,14 @@ export async function transact<T>(db: Database, work: (tx: Tx) => Promise<T>): P
 /** A part of a transaction that may be refused. Its writes and events are then undone, and the Refusal is returned. */
 export async function unlessRefused<T>({ sql, emit }: Tx, work: (tx: Tx) => Promise<T>): Promise<T | Refusal> {
   const held: (() => void)[] = [];
-  await sql`savepoint refusable`;
+  const hold: Tx['emit'] = (name, data) => void held.push(() => emit(name, data));
   try {
-    const value = await work({ sql, emit: (name, data) => void held.push(() => emit(name, data)) });
+    const { value } = await sql.savepoint(async (part) => ({ value: await work({ sql: part, emit: hold }) }));
     for (const release of held) release();
     return value;
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    await sql`rollback to savepoint refusable`;
+
     return error;
   }
 }

@@ -1,5 +1,5 @@
 // Kit commands: .agents/commands/x.md is what /x says to the model.
-import { Refusal } from '../core/errors.ts';
+import { codeOf, messageOf, Refusal } from '../core/errors.ts';
 import { firstLine, parseFrontMatter } from '../core/front-matter.ts';
 import { BUILT_IN_COMMANDS, parseCommand } from '../core/message.ts';
 import { clip } from '../core/text.ts';
@@ -15,18 +15,18 @@ const FOLDER = '.agents/commands';
 const MAX_COMMANDS = 200;
 const MAX_BYTES = 100_000;
 
-const unlessRefused = (error: unknown): undefined => {
-  if (!(error instanceof Refusal)) throw error;
-};
+/** Every turn lists the commands, so one that cannot be read must not fail the turn. */
+const unreadable = (error: unknown): string | undefined =>
+  error instanceof Refusal ? undefined : `This command's file cannot be read: ${codeOf(error) ?? messageOf(error)}.`;
 
 /** A built-in command wins over a file of the same name. */
 export async function listKitCommands(workspace: Workspace): Promise<KitCommand[]> {
-  const files = ((await workspace.list(FOLDER).catch(unlessRefused)) ?? [])
+  const files = ((await workspace.list(FOLDER).catch(() => undefined)) ?? [])
     .filter(({ name }) => /^[a-z][\w-]*\.md$/i.test(name))
     .slice(0, MAX_COMMANDS);
   const commands = files.map(async (file): Promise<KitCommand[]> => {
     const name = file.name.slice(0, -3).toLowerCase();
-    const { fields, body } = parseFrontMatter((await workspace.readText(`${FOLDER}/${file.name}`, MAX_BYTES).catch(unlessRefused)) ?? '');
+    const { fields, body } = parseFrontMatter((await workspace.readText(`${FOLDER}/${file.name}`, MAX_BYTES).catch(unreadable)) ?? '');
     return body && !Object.hasOwn(BUILT_IN_COMMANDS, name)
       ? [{ name, description: clip(fields.description || firstLine(body), 120), template: body }]
       : [];

@@ -71,7 +71,7 @@ export interface Tool<Args = unknown> {
   repeatable: boolean;
   /** Changes nothing, so it may run beside others like it. */
   readOnly?: boolean;
-  /** Always short, so it runs as a local activity. */
+  /** Always short, so it runs as a local activity, or if it only reads, in the activity of the model call. */
   quick?: boolean;
   /** It reaches no one and no private memory, so a sub-agent may have it. */
   forSubagents?: boolean;

@@ -1,5 +1,7 @@
 // One message, from sending it to its reply.
+
 import { z } from 'zod';
+import { createBell } from '../../core/bell.ts';
 import { Refusal } from '../../core/errors.ts';
 import { MINUTE, pause, SECOND } from '../../core/time.ts';
 import { call, messageSchema, type Remote } from './remote.ts';
@@ -34,20 +36,19 @@ export function startTurn(remote: Remote, sessionId: string, text: string, onRun
   const id = crypto.randomUUID();
   const query = `?${new URLSearchParams({ sessionId })}`;
   const sent = patiently(() => call(remote, '/messages', z.object({ id: z.string() }), { id, sessionId, text }));
-  let alarm = new AbortController();
+  const bell = createBell();
   async function wait(): Promise<Outcome> {
     for (;;) {
-      alarm = new AbortController();
       const receipt = await patiently(() => call(remote, `/messages/${id}${query}`, receiptSchema));
       if (receipt.runId) onRun?.(receipt.runId);
       if (receipt.status !== 'open') return receipt;
-      await pause(SECOND, alarm.signal);
+      await bell.wait(SECOND);
     }
   }
-  const nudge = (): void => alarm.abort();
+
   return {
     outcome: sent.then(wait),
-    nudge,
-    stop: () => sent.then(() => call(remote, `/messages/${id}/cancel${query}`, z.unknown(), {})).then(nudge),
+    nudge: bell.ring,
+    stop: () => sent.then(() => call(remote, `/messages/${id}/cancel${query}`, z.unknown(), {})).then(bell.ring),
   };
 }

@@ -57,12 +57,19 @@ test('a range beyond the end of a large file is refused', async () => {
 });
 
 test('a command that meets a fault says so, and does not hold up the messages behind it', async () => {
+  await kira.sql`alter table usage rename to misplaced`;
+  const { text } = await kira.owner.ask('/usage').finally(() => kira.sql`alter table misplaced rename to usage`);
+  expect(text).toContain("Kira's log has the cause");
+  expect((await kira.owner.ask('/usage')).text).toContain('Today');
+});
+
+test('a kit command that cannot be read says so in the list, and turns go on', async () => {
   // Even root cannot open a socket as a file.
   const unreadable = createServer().listen(kira.path('.agents/commands/x.md'));
   onTestFinished(() => void unreadable.close());
   await once(unreadable, 'listening');
-  expect((await kira.owner.ask('/help')).text).toContain("Kira's log has the cause");
-  expect((await kira.owner.ask('/usage')).text).toContain('Today');
+  expect((await kira.owner.ask('/help')).text).toMatch(/\/x.*cannot be read/);
+  expect((await kira.owner.ask('Still there?')).text).toBe('Heard: Still there?');
 });
 
 test('a chat with a thousand messages waiting is told so, and other chats are not held up', async () => {

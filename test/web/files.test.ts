@@ -279,8 +279,8 @@ test.each(['/files', '/chat/main'])('at %s a dropped file is taken, and a droppe
       await browser.send('Input.dispatchDragEvent', { type, x: 700, y: 300, data: { items: [], files: [path], dragOperationsMask: 1 } });
   }
   await page.locator('input[type=file]').waitFor({ state: 'attached' });
-  await drop(kira.path('memory'));
-  await page.getByText('A folder cannot be uploaded').waitFor();
+  // Playwright does not wait for a page to be ready for these events, as it does for a click.
+  await until(() => drop(kira.path('memory')).then(() => page.getByText('A folder cannot be uploaded').isVisible()));
   writeFileSync(join(kira.home, 'dropped.txt'), 'Caught');
   await drop(join(kira.home, 'dropped.txt'));
   await page.getByRole('listitem').getByText('dropped.txt').waitFor();

@@ -1,4 +1,4 @@
-# The same tuning as Kira's own Temporal has: the defaults add about 50 ms to every hop and round timers up to a second.
+# The defaults add about 50 ms to every hop and round timers up to a second.
 frontend.enableServerVersionCheck: [{ value: false }]
 system.enableActivityEagerExecution: [{ value: true }]
 history.transferProcessorMaxPollRPS: [{ value: 1000 }]
