@@ -51,7 +51,7 @@ export function installFromConda(variables: Variables, name: string, packages: s
       console.error(`Installing ${packages.join(' and ')} from conda-forge into ${prefix}. This happens once.`);
       const child = spawn(
         installer,
-        ['create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge', ...packages],
+        ['create', '--yes', '--prefix', prefix, '--quiet', '--override-channels', '--channel', 'conda-forge', ...packages],
         { env, stdio: ['ignore', 2, 2] },
       );
       const [code] = await once(child, 'exit').catch((error) => [console.error(`${installer} could not be run: ${messageOf(error)}`)]);
