@@ -1,4 +1,5 @@
 // Takes a message in, from any channel or the dashboard. Once this resolves, the message cannot be lost.
+import pLimit from 'p-limit';
 
 import { Refusal } from '../core/errors.ts';
 import { type Address, type Media, parseCommand } from '../core/message.ts';
@@ -96,10 +97,13 @@ async function store(context: Context, tx: Tx, arrival: Arrival): Promise<Partia
   return { wake: session.id, isQueued };
 }
 
+// A flood never takes the whole pool, so that its first messages are answered while the rest are stored.
+const fewAtOnce = pLimit(4);
+
 /** `isQueued` says that a turn was running when it came. */
 export async function accept(context: Context, arrival: Arrival): Promise<{ isQueued: boolean }> {
-  const { db } = forSession(context, arrival.session.id);
-  const { wake, isQueued = false, start } = await transact(db, (tx) => store(context, tx, arrival));
+  const write = () => transact(forSession(context, arrival.session.id).db, (tx) => store(context, tx, arrival));
+  const { wake, isQueued = false, start } = await (arrival.isOwner ? write() : fewAtOnce(write));
   // Not awaited: the row is the promise, and the sweep covers a wake that fails.
   if (wake) void context.waker[isQueued ? 'wake' : 'begin'](sessionTarget(wake));
   if (start) void context.waker.ensure(start);

@@ -33,10 +33,10 @@ export async function lockSession(sql: Sql, id: string): Promise<void> {
 /** Creates the session if it is new, and locks it. Under another scope it starts a new conversation, so that no context crosses over. */
 export async function touchSession(tx: Tx, { id, title, scope }: NewSession): Promise<Session> {
   const { sql } = tx;
-  await sql`
-      insert into sessions (id, title, shared) values (${id}, ${title}, ${scope.shared !== null})
-      on conflict (id) do update set updated_at = now(), title = excluded.title, shared = excluded.shared`;
-  const known = await findSession(sql, id);
+  const touched = sql`
+    insert into sessions (id, title, shared) values (${id}, ${title}, ${scope.shared !== null})
+    on conflict (id) do update set updated_at = now(), title = excluded.title, shared = excluded.shared`.execute();
+  const [, known] = await Promise.all([touched, findSession(sql, id)]);
   if (known?.scope.agent === scope.agent && known.scope.shared === scope.shared) return known;
   tx.emit('session', { id, title, agent: scope.agent, shared: scope.shared !== null, updatedAt: Date.now(), runId: null });
   const conversationId = await startConversation(sql, id, scope);
