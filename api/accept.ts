@@ -102,8 +102,9 @@ const fewAtOnce = pLimit(4);
 
 /** `isQueued` says that a turn was running when it came. */
 export async function accept(context: Context, arrival: Arrival): Promise<{ isQueued: boolean }> {
-  const write = () => transact(forSession(context, arrival.session.id).db, (tx) => store(context, tx, arrival));
-  const { wake, isQueued = false, start } = await (arrival.isOwner ? write() : fewAtOnce(write));
+  const { db } = forSession(context, arrival.session.id);
+  const write = () => transact(db, (tx) => store(context, tx, arrival));
+  const { wake, isQueued = false, start } = await (arrival.isOwner || db === context.ownersDb ? write() : fewAtOnce(write));
   // Not awaited: the row is the promise, and the sweep covers a wake that fails.
   if (wake) void context.waker[isQueued ? 'wake' : 'begin'](sessionTarget(wake));
   if (start) void context.waker.ensure(start);

@@ -31,7 +31,7 @@ function managerOf(home: Home, drainSeconds = 0): Manager {
     throw new Refusal(`A service's file cannot hold a line break or another control character. Check KIRA_HOME, ${INHERITED.join(', ')}.`);
   const service = {
     name,
-    argv: [process.execPath, ...process.execArgv, packagePath('bin/kira.js'), 'start'],
+    argv: [process.execPath, '--max-semi-space-size=4', packagePath('bin/kira.js'), 'start'],
     env,
     home: home.root,
     stopSeconds: drainSeconds + 45,

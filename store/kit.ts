@@ -16,8 +16,12 @@ const MAX_COMMANDS = 200;
 const MAX_BYTES = 100_000;
 
 /** Every turn lists the commands, so one that cannot be read must not fail the turn. */
-const unreadable = (error: unknown): string | undefined =>
-  error instanceof Refusal ? undefined : `This command's file cannot be read: ${codeOf(error) ?? messageOf(error)}.`;
+const unreadable =
+  (path: string) =>
+  (error: unknown): string | undefined =>
+    error instanceof Refusal
+      ? undefined
+      : `[The command in ${path} cannot be read (${codeOf(error) ?? messageOf(error)}). Say so, and do nothing else.]`;
 
 /** A built-in command wins over a file of the same name. */
 export async function listKitCommands(workspace: Workspace): Promise<KitCommand[]> {
@@ -26,7 +30,8 @@ export async function listKitCommands(workspace: Workspace): Promise<KitCommand[
     .slice(0, MAX_COMMANDS);
   const commands = files.map(async (file): Promise<KitCommand[]> => {
     const name = file.name.slice(0, -3).toLowerCase();
-    const { fields, body } = parseFrontMatter((await workspace.readText(`${FOLDER}/${file.name}`, MAX_BYTES).catch(unreadable)) ?? '');
+    const path = `${FOLDER}/${file.name}`;
+    const { fields, body } = parseFrontMatter((await workspace.readText(path, MAX_BYTES).catch(unreadable(path))) ?? '');
     return body && !Object.hasOwn(BUILT_IN_COMMANDS, name)
       ? [{ name, description: clip(fields.description || firstLine(body), 120), template: body }]
       : [];

@@ -1,5 +1,5 @@
 // Long tasks, many jobs and more chats than the machine can serve at once.
-import { connectTemporal } from '../../api/waker.ts';
+import { closedWorkflows } from '../harness/histories.ts';
 import { jobsOf } from '../harness/jobs.ts';
 import { call } from '../stand-ins/anthropic/replies.ts';
 import { GUESTS, median, memoryByPart, paced, spread, timeTurn, waitFor, withKira } from './measure.ts';
@@ -17,15 +17,11 @@ export const task = () =>
     await kira.ask('/task Take 500 steps');
     await waitFor(async () => (await kira.get('/tasks'))[0].status !== 'running', 500);
     if (times.length !== 501) throw new Error(`The task ended after ${times.length} model calls.`);
-    const client = connectTemporal({ address: kira.temporalAddress(), namespace: 'default' });
-    const histories = [];
-    for await (const { type, historyLength, historySize } of client.workflow.list())
-      if (type === 'task') histories.push([historyLength ?? 0, historySize ?? 0]);
-    await client.connection.close();
+    const histories = await closedWorkflows(kira, ({ type }) => type === 'task');
     const gaps = times.slice(1).map((at, index) => at - times[index]);
-    const longest = (index) => Math.max(...histories.map((history) => history[index]));
+    const longest = (key) => Math.max(...histories.map((history) => history[key]));
     return {
-      "A 500-step task's longest history (Temporal's limits: 51,200 events, 50 MB)": `${longest(0)} events, ${Math.round(longest(1) / 1024)} kB, of ${histories.length} histories`,
+      "A 500-step task's longest history (Temporal's limits: 51,200 events, 50 MB)": `${longest('historyLength')} events, ${Math.round(longest('historySize') / 1024)} kB, of ${histories.length} histories`,
       'Its median step among the first 100; the last 100, ms': `${median(gaps.slice(0, 100))}; ${median(gaps.slice(-100))}`,
     };
   });

@@ -15,10 +15,11 @@ export async function openWork(kira) {
   if (open.length > 0) return open;
   const client = connectTemporal({ address: kira.temporalAddress(), namespace: 'default' });
   try {
-    for await (const { workflowId } of client.workflow.list({ query: "ExecutionStatus = 'Running'" })) {
-      // The list lags behind, and after a crash can be wrong for a while.
-      if ((await client.workflow.getHandle(workflowId).describe()).status.name === 'RUNNING') open.push(`workflow ${workflowId}`);
-    }
+    // The list lags behind, so it can lack the latest workflows, and after a crash can be wrong for a while.
+    const latest = await kira.sql`select workflow_id from runs where workflow_run_id <> '' and ended_at > now() - interval '1 minute'`;
+    const ids = new Set(latest.map(({ workflowId }) => workflowId));
+    for await (const { workflowId } of client.workflow.list({ query: "ExecutionStatus = 'Running'" })) ids.add(workflowId);
+    for (const id of ids) if ((await client.workflow.getHandle(id).describe()).status.name === 'RUNNING') open.push(`workflow ${id}`);
   } finally {
     await client.connection.close();
   }

@@ -1,7 +1,8 @@
 // Edges and workers as separate processes on one Postgres, one Temporal and one workspace.
-import { Client, Connection } from '@temporalio/client';
+
 import { io } from 'socket.io-client';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { closedWorkflows } from '../harness/histories.ts';
 import { createKira } from '../harness/kira.ts';
 import { descendantsWith, unusedPort } from '../harness/processes.ts';
 import { until } from '../harness/wait.ts';
@@ -143,13 +144,12 @@ describe('two edges and three workers', () => {
     kira.model.reset();
     const rounds = Array.from({ length: 20 }, (_, round) => String(round));
     kira.model.script(...rounds.map((round) => call('exec', { command: `echo ${round} >> rounds.txt` })), 'All done.');
+    const from = new Date();
     expect((await kira.ask('Count')).text).toBe('All done.');
     expect([kira.read('rounds.txt').trim().split('\n'), kira.model.turns.length]).toEqual([rounds, rounds.length + 1]);
-    const connection = await Connection.connect({ address: kira.temporalAddress() });
-    onTestFinished(() => connection.close());
-    const lengths = [];
-    for await (const { historyLength } of new Client({ connection }).workflow.list()) lengths.push(historyLength ?? 0);
-    expect(Math.max(...lengths)).toBeLessThan(200);
+    const histories = await closedWorkflows(kira, ({ type, startTime }) => type === 'session' && startTime >= from);
+    expect(histories.length).toBeGreaterThan(1);
+    expect(Math.max(...histories.map(({ historyLength }) => historyLength))).toBeLessThan(200);
   });
 
   test('the dashboard works behind a balancer that sends each connection to the next edge', async () => {

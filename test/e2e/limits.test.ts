@@ -70,6 +70,7 @@ test('a kit command that cannot be read says so in the list, and turns go on', a
   await once(unreadable, 'listening');
   expect((await kira.owner.ask('/help')).text).toMatch(/\/x.*cannot be read/);
   expect((await kira.owner.ask('Still there?')).text).toBe('Heard: Still there?');
+  expect((await kira.owner.ask('/x')).text).toContain('x.md cannot be read');
 });
 
 test('a chat with a thousand messages waiting is told so, and other chats are not held up', async () => {

@@ -1,5 +1,7 @@
 // Reads workflow histories from a running Kira's Temporal.
+
 import { Client, Connection } from '@temporalio/client';
+import { until } from './wait.ts';
 
 export async function withTemporal(kira, work) {
   const connection = await Connection.connect({ address: kira.temporalAddress() });
@@ -26,3 +28,14 @@ export function textsIn(value) {
   if (typeof value === 'string') return [value];
   return typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [];
 }
+
+/** The workflows that `isWanted` picks, once the server's list, which lags, shows some and none still running. */
+export const closedWorkflows = (kira, isWanted) =>
+  withTemporal(kira, (client) =>
+    until(async () => {
+      const wanted = [];
+      for await (const workflow of client.workflow.list()) if (isWanted(workflow)) wanted.push(workflow);
+      const statuses = wanted.map(({ status }) => status.name);
+      return statuses.includes('COMPLETED') && !statuses.includes('RUNNING') && wanted;
+    }),
+  );
