@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { Refusal } from '../core/errors.ts';
+import { allToTheEnd } from '../core/settled.ts';
 import type { DatabaseTarget } from '../store/db.ts';
 import { restoringMark } from '../store/home.ts';
 import { externalTemporal, type TemporalTarget } from '../store/temporal-target.ts';
@@ -55,9 +56,8 @@ async function startServers({ home, env, variables, log }: Installation, role: R
     return { temporal: { address: server.address, namespace }, temporalUiUrl: env.TEMPORAL_UI_URL ?? server.uiUrl };
   }
   // Both must have settled before a failure is thrown, or the other would never be stopped.
-  const starting = [database(), temporal()] as const;
-  await Promise.allSettled(starting);
-  return { database: await starting[0], ...(await starting[1]) };
+  const [target, rest] = await allToTheEnd([database(), temporal()]);
+  return { database: target, ...rest };
 }
 
 export async function start(role: Role): Promise<void> {

@@ -9,7 +9,7 @@ export const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
 const SOURCES = {
   server: ['cli', 'worker', 'api', 'activities', 'channels', 'store', 'core'],
-  workflows: ['workflows', 'core/orchestration.ts'],
+  workflows: ['workflows', 'core/orchestration.ts', 'core/settled.ts'],
   web: ['web', 'core'],
 };
 

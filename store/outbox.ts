@@ -27,10 +27,9 @@ export async function enqueue(
   { sessionId, runId, address, content }: Pick<OutboxRow, 'sessionId' | 'runId' | 'address' | 'content'>,
 ): Promise<void> {
   await sql`
-    with stored as (
-      insert into outbox (session_id, run_id, chat, address, content)
-      values (${sessionId}, ${runId}, ${chatKey(address)}, ${json(sql, address)}, ${json(sql, content)}))
-    select pg_notify('outbox', '')`;
+    insert into outbox (session_id, run_id, chat, address, content)
+    values (${sessionId}, ${runId}, ${chatKey(address)}, ${json(sql, address)}, ${json(sql, content)})`;
+  await notify(sql, 'outbox', undefined);
 }
 
 export async function chatsWithMail(sql: Sql): Promise<string[]> {

@@ -2,6 +2,7 @@
 
 import { CancellationScope, isCancellation, workflowInfo } from '@temporalio/workflow';
 import type { Plan, PlannedCall, Round } from '../core/orchestration.ts';
+import { allToTheEnd } from '../core/settled.ts';
 import { startAsChild } from './children.ts';
 import type { Wakes } from './signals.ts';
 import { local, regular } from './steps.ts';
@@ -38,11 +39,7 @@ async function thinkAndAct({ runId, round: first }: Round, wakes: Wakes): Promis
     if (CancellationScope.current().consideredCancelled) await CancellationScope.current().cancelRequested;
     if (plan.next === 'deliver') return 'finished';
     summary = plan.read ? `think after ${plan.read.join(', ')}` : 'think';
-    for (const batch of plan.batches) {
-      // Waits for every call, even after one has failed, so that none outlives its turn.
-      const outcomes = await Promise.allSettled(batch.map((call) => act({ runId, round }, call, wakes)));
-      for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
-    }
+    for (const batch of plan.batches) await allToTheEnd(batch.map((call) => act({ runId, round }, call, wakes)));
     if (isHistoryLong()) return 'unfinished';
   }
 }

@@ -3,6 +3,7 @@
 import type { Update, UserFromGetMe } from 'grammy/types';
 import { type Api, GrammyError } from 'grammy/web';
 import type { Log } from '../../core/log.ts';
+import { allToTheEnd } from '../../core/settled.ts';
 import { formatDuration, pause, reconnectDelay } from '../../core/time.ts';
 import type { Intake } from '../channel.ts';
 import { describeError, grammySignal, POLL_SECONDS } from './api.ts';
@@ -34,7 +35,7 @@ async function handleByChat(updates: Update[], bot: UserFromGetMe, handle: Poll[
       (chats.get(key) ?? Promise.resolve()).then(() => handle(update, bot)),
     );
   }
-  for (const outcome of await Promise.allSettled(chats.values())) if (outcome.status === 'rejected') throw outcome.reason;
+  await allToTheEnd([...chats.values()]);
 }
 
 export async function poll({ api, intake, log, handle }: Poll, signal: AbortSignal): Promise<void> {

@@ -1,10 +1,12 @@
 // A backup is a gzipped tar: the manifest, each table in pieces of COPY's text format, then the home's files.
+
 import { createReadStream, createWriteStream } from 'node:fs';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGunzip, createGzip } from 'node:zlib';
 import tar, { type Header } from 'tar-stream';
 import { z } from 'zod';
+import { allToTheEnd } from '../../core/settled.ts';
 
 export const MANIFEST = 'kira-backup.json';
 export const FORMAT = 1;
@@ -49,8 +51,7 @@ export async function writeArchive(path: string, fill: (add: (entry: Entry) => P
     },
   );
   // A full disk ends the writing first, and the filling only in consequence.
-  const failure = (await Promise.allSettled([written, filled])).find((outcome) => outcome.status === 'rejected');
-  if (failure) throw failure.reason;
+  await allToTheEnd([written, filled]);
 }
 
 /** Each entry's content must be read, or left alone, before the next is asked for. Ends only if the archive's checksum is right. */

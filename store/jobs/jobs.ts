@@ -6,29 +6,20 @@ import type { JobView } from '../../core/views/jobs.ts';
 import { notify } from '../bus.ts';
 import { json, one, type Sql, type Tx } from '../db.ts';
 
-export interface Job {
-  id: number;
-  source: JobView['source'];
+type Shown =
+  'id' | 'source' | 'name' | 'schedule' | 'task' | 'provider' | 'contextFiles' | 'outputChannel' | 'catchUp' | 'enabled' | 'failures';
+
+export interface Job extends Pick<JobView, Shown> {
   space: string;
   scope: Scope;
-  name: string;
   kind: JobView['kind'] | 'heartbeat' | 'consolidation';
-  schedule: string;
   timezone: string | null;
   zoneUsed: string;
   anchor: Date;
-  task: string;
-  provider: string | null;
-  contextFiles: string[];
-  outputChannel: string;
-  catchUp: boolean;
-  enabled: boolean;
   declared: string | null;
   cursor: unknown;
   nextRun: Date | null;
   lastRun: Date | null;
-  /** In a row. */
-  failures: number;
   /** While backing off, scheduled runs before this are skipped. */
   notBefore: Date | null;
   retryAt: Date | null;

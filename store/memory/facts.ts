@@ -1,17 +1,12 @@
 // The knowledge graph's facts, each with the messages that it came from.
+
 import { PASSAGE_LIMIT } from '../../core/memory/passages.ts';
 import { clip } from '../../core/text.ts';
+import type { FactView } from '../../core/views/memory.ts';
 import { one, type Sql } from '../db.ts';
 import { addPassages } from './passages.ts';
 
-export interface Fact {
-  id: number;
-  space: string;
-  content: string;
-  source: 'conversation' | 'observation';
-  confidence: number;
-  entityIds: number[];
-  messageIds: number[];
+export interface Fact extends Omit<FactView, 'timestamp' | 'expiresAt'> {
   expiresAt: Date | null;
   createdAt: Date;
 }
