@@ -61,7 +61,9 @@ export async function undoInFile(context: MemoryContext, changes: Change<'file'>
 export async function undoMove(context: MemoryContext, [change]: Change<'move'>[]): Promise<string> {
   const [from = '', to = ''] = [change?.before?.path, change?.subject];
   for (const path of [from, to]) await refuseIfLinked(context, path);
-  if (await ownersFiles(context).describe(from)) throw new UserError(`${to} was not moved back, because ${from} exists again.`, 'conflict');
+  const [isBack, isThere] = await Promise.all([from, to].map((path) => ownersFiles(context).describe(path)));
+  if (isBack && !isThere) return '';
+  if (isBack) throw new UserError(`${to} was not moved back, because ${from} exists again.`, 'conflict');
   await movePath(context, undoer(context), to, from);
   await removeEmptyFolders(context, undoer(context), to);
   return `Moved ${to} back to ${from}`;

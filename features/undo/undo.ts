@@ -2,7 +2,7 @@
 
 import { messageOf, TransientError, UserError } from '../../core/errors.ts';
 import type { UndoView } from '../../core/views/changes.ts';
-import { transact } from '../../store/db.ts';
+import { type Tx, transact } from '../../store/db.ts';
 import { type Change, changesOfRun, setStatus } from '../changes/log.ts';
 import type { Context } from '../context.ts';
 import { catchUp } from '../files/tracking.ts';
@@ -58,11 +58,18 @@ function inOrder(changes: Change[]): Change[][] {
   return at < 0 ? bySubject(changes) : [...bySubject(changes.slice(at + 1)), changes.slice(at, at + 1), ...inOrder(changes.slice(0, at))];
 }
 
-/** `changes` are oldest first. Safe to repeat. */
-export async function undoChanges(context: Context, changes: Change[]): Promise<UndoView> {
+/**
+ * `changes` are oldest first. Safe to repeat.
+ * With `request`, the log shows the undo as finished only once that transaction commits. So a request that a crash brings back finds
+ * these changes again, and not the ones before them.
+ */
+export async function undoChanges(context: Context, changes: Change[], request?: Tx): Promise<UndoView> {
   const view: UndoView = { undone: [], left: [] };
   const restored = new Set<string>();
-  for (const own of inOrder(changes.filter(({ status }) => status !== 'undone'))) {
+  const groups = inOrder(changes.filter(({ status }) => status !== 'undone'));
+  // What was taken back before a move cannot be found again after it, so it is logged at once.
+  const firstHeld = Math.min(groups.findLastIndex(([first]) => first?.kind === 'move') + 1, groups.length - 1);
+  for (const [index, own] of groups.entries()) {
     const [first] = own;
     let status: Change['status'] = 'undone';
     try {
@@ -77,14 +84,14 @@ export async function undoChanges(context: Context, changes: Change[]): Promise<
       view.left.push(messageOf(error));
       status = 'left';
     }
-    await transact(context.db, (tx) => setStatus(tx, own, status));
+    await (request && index >= firstHeld ? setStatus(request, own, status) : transact(context.db, (tx) => setStatus(tx, own, status)));
   }
   return view;
 }
 
-export async function undoRun(context: Context, runId: string): Promise<UndoView> {
+export async function undoRun(context: Context, runId: string, request?: Tx): Promise<UndoView> {
   await catchUp(context);
-  return undoChanges(context, await changesOfRun(context.db, runId));
+  return undoChanges(context, await changesOfRun(context.db, runId), request);
 }
 
 const LINES_LISTED = 15;

@@ -9,6 +9,7 @@ import { catchUp } from '../../../features/files/tracking.ts';
 import { forget } from '../../../features/forgetting/forget.ts';
 import { restoreFile } from '../../../features/undo/files.ts';
 import { undoChanges } from '../../../features/undo/undo.ts';
+import { transact } from '../../../store/db.ts';
 import { useMemory } from '../../support/memory.ts';
 
 const { context, at, read, write } = useMemory();
@@ -53,6 +54,21 @@ test('an undo restores, brings back and removes, in memory too, and a second doe
   });
   expect([read('docs/thesis.md'), read('MEMORY.md'), existsSync(at('new'))]).toEqual(['Four years', '- Old\n', false]);
   expect(await undoAgent()).toEqual({ undone: [], left: [] });
+});
+
+test.each([
+  ['two files', () => save('a.md', 'New').then(() => save('b.md', 'New')), ['Removed b.md, which was new.', 'Restored a.md.']],
+  ['a move', () => movePath(context, AGENT, 'a.md', 'b.md').then(() => save('b.md', 'New')), []],
+  ['a file before its move', () => save('a.md', 'New').then(() => movePath(context, AGENT, 'a.md', 'b.md')), ['Restored a.md.']],
+])('an undo of %s whose request is lost in a crash is still open, and its repeat does no harm', async (_what, change, undone) => {
+  await edit({ 'a.md': 'Old' });
+  await change();
+  const undoIn = async (tx) => undoChanges(context, await changesBy('agent:main'), tx);
+  const open = async () => (await changesBy('agent:main')).filter(({ status }) => status !== 'undone');
+  await expect(transact(context.db, (tx) => undoIn(tx).then(() => Promise.reject(new Error('Crashed'))))).rejects.toThrow('Crashed');
+  expect(await open()).not.toEqual([]);
+  expect(await transact(context.db, undoIn)).toEqual({ undone, left: [] });
+  expect([read('a.md'), read('b.md'), await open()]).toEqual(['Old', undefined, []]);
 });
 
 test('an undo leaves what was changed since, even unseen, and stops at an edit that came in between', async () => {
