@@ -26,9 +26,12 @@ function isOpen(port) {
 async function serve(program, args, root, port) {
   const child = spawn(program, args, { cwd: root, env: { PATH: process.env.PATH, LANG: 'C.UTF-8' }, stdio: 'ignore' });
   const exited = once(child, 'exit');
+  const kill = () => killAll(familyOf(child.pid));
+  process.on('exit', kill);
   await until(() => isOpen(port), `${program} to listen`);
   return async () => {
-    killAll(familyOf(child.pid));
+    process.off('exit', kill);
+    kill();
     await exited;
     rmSync(root, { recursive: true, force: true, maxRetries: 5 });
   };

@@ -1,6 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
-import { SCENES } from '../../support/demo/scenes.ts';
 import { baseEnv, familyOf, launch } from '../../support/processes.ts';
 import { getServer } from '../../support/setup/install.ts';
 import { clientOf } from '../../support/talk.ts';
@@ -27,7 +26,9 @@ test('the demo plays its scenes on the real stack, says that it is scripted, and
   expect(demo.output).toContain('SCRIPTED');
   expect((await client.get('/health')).demo).toBe(true);
   const greeting = await play('Hello');
-  for (const word of ['scripted reply', ...SCENES.map(({ cue }) => cue)]) expect(greeting.text).toContain(word);
+  // The scenes are not imported, since that would start their servers in this process.
+  const [, cues] = await until(() => demo.output.match(/send one of: (.*)\. Ctrl-C/));
+  for (const word of ['scripted reply', ...cues.split(', ')]) expect(greeting.text).toContain(word);
   expect(events.named('delta').length).toBeGreaterThan(1);
 
   expect((await play('Run an errand')).toolCalls.map(({ status }) => status)).toEqual(['completed', 'completed', 'completed']);
