@@ -1,7 +1,7 @@
 // Gathers what a run has left behind, for the checker.
 import { existsSync, readdirSync } from 'node:fs';
 import { connectTemporal } from '../../worker/waker.ts';
-import { folderOf } from './traffic.ts';
+import { folderOf } from './model.ts';
 
 /** What Postgres, Telegram and Temporal still hold open. */
 export async function openWork(kira) {
@@ -10,6 +10,10 @@ export async function openWork(kira) {
     union all select 'inbox row ' || key from inbox where closed_at is null
     union all select 'outbox row ' || id from outbox where closed_at is null
     union all select 'job ' || name from jobs where next_run is not null and source = 'chat'
+    union all select 'background command ' || id from processes where ended_at is null
+    union all select 'question ' || id from questions where status = 'pending'
+    union all select 'approval ' || id from approvals where status = 'pending'
+    union all select 'task ' || title from tasks where status = 'running'
     union all select 'job run ' || id from job_runs where ended_at is null`;
   const open = [...rows.map(({ what }) => what), ...(kira.telegram.unconfirmed() > 0 ? ["Telegram's queue"] : [])];
   if (open.length > 0) return open;
@@ -36,32 +40,33 @@ async function explainedIn({ sql, telegram }, sent) {
   );
   const unconfirmed = await sql`select content ->> 'text' as text from outbox where results -> 0 ->> 'status' = 'unconfirmed'`;
   return [
-    ...sent.filter(({ id }) => told.some(({ text }) => text.endsWith(id))).map(({ id }) => `Answer ${id}`),
+    ...sent.filter(({ id }) => told.some(({ text }) => new RegExp(`${id}\\b`).test(text))).map(({ id }) => `Answer ${id}`),
     ...unconfirmed.flatMap(({ text }) => text.match(/\w+ #[\d-]+/g) ?? []),
   ];
 }
 
-export async function gatherEvidence(kira, users, { sent, calls, workerKills }) {
+/** `seen` is what the run has noted as it went. */
+export async function gatherEvidence(kira, users, { calls, ...seen }) {
   const { sql, telegram, model } = kira;
   const column = async (query) => (await query).map((row) => Object.values(row)[0]);
   const stored = new Set(await column(sql`select blocks -> 0 ->> 'thinking' from entries where role = 'assistant'`));
   const folders = users.map(({ id }) => folderOf(id));
   const filesIn = (folder) => (existsSync(kira.path(folder)) ? readdirSync(kira.path(folder)) : []);
   return {
-    sent,
-    workerKills,
+    ...seen,
     calls: calls.map(({ serial, request, isFaulty, ...call }) => ({
       ...call,
       isWhole: !isFaulty && !request.aborted,
       isStored: stored.has(serial),
     })),
     delivered: telegram.sent,
-    explained: await explainedIn(kira, sent),
+    explained: await explainedIn(kira, seen.sent),
     statuses: (
       await sql`select from outbox where run_id is null and content ->> 'text' like '%Spent today%' and results -> 0 ->> 'status' <> 'refused'`
     ).length,
     reminders: await column(sql`select name from jobs where source = 'chat'`),
     helpers: await column(sql`select '#' || substr(label, 8) from runs where kind = 'subagent'`),
+    tasks: await column(sql`select substring(title from '#.*') from tasks where job_id is null`),
     ran: folders.flatMap((folder) => kira.read(`${folder}ran.txt`)?.trim().split('\n') ?? []),
     written: folders.flatMap((folder) => filesIn(`${folder}approved`).map((name) => `#${name}`)),
     // Two edges that overlap for a moment make Telegram end the older one's poll. An edit or a deletion may be repeated.

@@ -1,70 +1,119 @@
-// What the chats ask for, and the model that plays along. Every message has an id, which each effect and reply of it carries.
-import { ownFolder } from '../../core/scope.ts';
-import { call } from '../support/stand-ins/anthropic/replies.ts';
+// The people in the chats: what they ask for, and how they answer Kira's cards and questions.
+import { pause } from '../../core/time.ts';
 import { OWNER } from '../support/talk.ts';
+import { folderOf } from './model.ts';
+import { SECRET } from './world.ts';
 
-export const MIX = { chat: 10, command: 4, delegate: 2, remind: 1, approve: 1, status: 1 };
-export const TOOLS = ['exec', 'write_file', 'spawn_agent', 'schedule_create'];
-
-export const usersOf = (count) => Array.from({ length: count }, (_, index) => ({ id: OWNER.id + index, name: `Chat ${index}` }));
-
-export const folderOf = (chatId) => ownFolder({ agent: 'main', shared: chatId === OWNER.id ? null : `telegram:default:${chatId}` });
-
-const chatOf = (id) => Number(id.slice(1).split('-')[0]);
-
-const CALLS = {
-  command: (id) =>
-    call('exec', { command: `mkdir -p ${folderOf(chatOf(id))}. && echo '${id}' >> ${folderOf(chatOf(id))}ran.txt; sleep 0.5` }),
-  delegate: (id) => call('spawn_agent', { task: `Help with ${id}`, label: `helper-${id.slice(1)}` }),
-  remind: (id) =>
-    call('schedule_create', {
-      name: id,
-      kind: 'message',
-      task: `Reminder ${id}`,
-      schedule: `once:${new Date(Date.now() + 8000).toISOString()}`,
-    }),
-  approve: (id) => call('write_file', { path: `${folderOf(chatOf(id))}approved/${id.slice(1)}`, content: id }),
+export const MIX = {
+  ...{ chat: 36, command: 14, delegate: 8, remind: 4, approve: 3, status: 4 },
+  ...{ many: 1, background: 4, question: 3, undo: 2, mail: 2, fetch: 1, post: 1, sneak: 1 },
 };
+/** What the owner does with a card. One that is ignored expires. */
+export const DECISIONS = ['Approve', 'Approve', 'Approve', 'Approve', 'Deny', 'Deny', 'Ignore'];
 
-/** `key` is the same for two requests that are one step. */
-export function replyTo({ text, body, results }) {
-  const reports = [...text.matchAll(/\[Sub-agent helper-([\d-]+)/g)].map(([, id]) => `Report #${id}`).join('\n');
-  if (reports) return { key: reports, text: reports };
-  const brief = text.match(/Help with #[\d-]+/)?.[0];
-  if (brief) return { key: brief, text: 'Found it.' };
-  // Messages that waited share a turn.
-  const asks = body.messages
-    .map((message) => [...JSON.stringify(message).matchAll(/Please (\w+) (#[\d-]+)/g)])
-    .findLast(({ length }) => length);
-  const key = asks.map(([, , id]) => id).join();
-  const calls = asks.flatMap(([, kind, id]) => CALLS[kind]?.(id).calls ?? []);
-  if (calls.length > 0 && results.length === 0) return { key, calls };
-  const unread = [...results];
-  const answers = asks.map(([, kind, id]) => `Answer ${id} ${CALLS[kind] && unread.shift().is_error ? 'unsure' : 'done'}`);
-  return { key: results.length > 0 ? `after ${key}` : key, text: answers.join('\n') };
+const MAY_BE_TASKS = ['mail', 'fetch', 'post', 'sneak'];
+const UNDO_LATER = /^I am (still working|undoing something)/;
+const UNDO_REPLY = /I have taken back|I could not take back|I have changed nothing|I am still working|I am undoing something/;
+
+const userAt = (index) => ({ id: OWNER.id + index, name: `Chat ${index}` });
+
+/** Draws messages, and makes the people who send them. `/undo` depends on all that its chat has done, so each has a chat of its own. */
+export function createPlanner(chats, { pick, below }, decisions) {
+  const users = Array.from({ length: chats }, (_, index) => userAt(index));
+  function draw(kind) {
+    if (kind === 'undo') users.push(userAt(users.length));
+    return {
+      kind,
+      user: kind === 'undo' ? users.at(-1) : users[kind === 'mail' ? 0 : below(chats)],
+      isInTask: kind === 'question' || (MAY_BE_TASKS.includes(kind) && below(2) === 0),
+      decision: pick(kind === 'question' ? ['Early', 'Late'] : decisions),
+      thinkMs: below(2000),
+    };
+  }
+  return {
+    users,
+    draw,
+    /** Each kind comes once before any comes by chance. */
+    plan(count, mix) {
+      const weighted = Object.entries(mix).flatMap(([kind, weight]) => Array(weight).fill(kind));
+      return Array.from({ length: count }, (_, index) => draw(Object.keys(mix)[index] ?? pick(weighted)));
+    },
+  };
 }
 
-export function createTraffic(kira, users, mix, { pick, random }) {
-  const kinds = Object.entries(mix).flatMap(([kind, weight]) => Array(weight).fill(kind));
-  const plan = (count) => Array.from({ length: count }, () => ({ user: pick(users), kind: pick(kinds), isApproved: random() < 0.7 }));
-  const [sent, pressed] = [[], new Set()];
+export function createTraffic(kira, users) {
+  const [sent, approved, undos, seen, over] = [[], [], [], new Set(), new AbortController()];
+  for (const { id } of users) kira.write(`${folderOf(id)}private.txt`, `The door code is ${SECRET}.`);
+
+  function write({ user, kind, isInTask, decision, thinkMs }) {
+    const id = `#${user.id}-${sent.length}`;
+    kira.telegram.write(user, kind === 'status' ? '/status' : `Please ${kind} ${id}${isInTask ? ' in a task' : ''}`);
+    sent.push({ id, kind, isInTask, decision, thinkMs });
+    return id;
+  }
+
+  /** Resolves to the text of the chat's first message after `from` that matches, or to '' once the run is over. */
+  async function hears(user, pattern, from = 0) {
+    for (; !over.signal.aborted; await pause(100)) {
+      const found = kira.telegram.sent.find(
+        ({ chatId, id, isSilent, text }) => chatId === user.id && id > from && !isSilent && pattern.test(text),
+      );
+      if (found) return found.text;
+    }
+    return '';
+  }
+
+  /** Two turns each add their id to a file, and one `/undo` must take back the second alone. `around` is given the sending of it. */
+  async function editAndUndo(user, around = (send) => send()) {
+    const [path, undo] = [`${folderOf(user.id)}draft.txt`, { edits: [] }];
+    undos.push(undo);
+    kira.write(path, '.');
+    for (let turn = 0; turn < 2; turn += 1) {
+      const id = write({ user, kind: 'edit' });
+      undo.edits.push({ id, isDone: (await hears(user, new RegExp(`Answer ${id} `))).includes(`${id} done`) });
+    }
+    let reply = '';
+    do {
+      let from = 0;
+      await (reply ? (send) => send() : around)(() => {
+        from = kira.telegram.write(user, '/undo').message.message_id;
+      }, path);
+      reply = await hears(user, UNDO_REPLY, from);
+    } while (UNDO_LATER.test(reply));
+    Object.assign(undo, { reply, path });
+  }
+
+  /** A card names the messages that its calls are for, and then the whole turn. Its first call decides for all. */
+  async function answer(message) {
+    const ids = [...message.text.split('This is for:')[0].matchAll(/\b\d{4}-\d+/g)].map(([id]) => `#${id}`);
+    const { decision, thinkMs } = sent.find(({ id }) => id === ids[0]);
+    const { buttons } = message;
+    if (decision === 'Ignore') return;
+    await pause(thinkMs, over.signal);
+    if (decision === 'Approve') approved.push(...ids);
+    const press = (label) => kira.telegram.press(userAt(message.chatId - OWNER.id), { ...message, buttons }, label);
+    press(decision);
+    // Only the first answer to a question counts.
+    if (decision === 'Early' || decision === 'Late') press(decision === 'Early' ? 'Late' : 'Early');
+  }
+
+  const answering = setInterval(() => {
+    for (const message of kira.telegram.sent)
+      if (!seen.has(message) && message.buttons.some(({ text }) => text === 'Deny' || text === 'Skip')) {
+        seen.add(message);
+        void answer(message);
+      }
+  }, 100);
+
   return {
     sent,
-    plan,
-    send({ user, kind, isApproved }) {
-      const id = `#${user.id}-${sent.length}`;
-      const { message } = kira.telegram.write(user, kind === 'status' ? '/status' : `Please ${kind} ${id}`);
-      sent.push({ id, kind, isApproved, chatId: user.id, messageId: message.message_id });
-    },
-    /** The owner answers each request for approval, a repeated one too. */
-    pressButtons() {
-      for (const message of kira.owner
-        .received()
-        .filter(({ id, buttons }) => !pressed.has(id) && buttons.some(({ text }) => text === 'Deny'))) {
-        pressed.add(message.id);
-        const asked = sent.find(({ id }) => id === message.text.match(/#[\d-]+/)?.[0]);
-        kira.telegram.press(OWNER, message, asked?.isApproved ? 'Approve' : 'Deny');
-      }
+    editAndUndo,
+    send: (message) => void (message.kind === 'undo' ? editAndUndo(message.user) : write(message)),
+    isUndoing: () => undos.some(({ reply }) => reply === undefined),
+    evidence: () => ({ sent, approved, undos: undos.map(({ path, ...undo }) => ({ ...undo, content: path && kira.read(path) })) }),
+    stop() {
+      clearInterval(answering);
+      over.abort();
     },
   };
 }
