@@ -42,3 +42,12 @@ export function ignoreMissing(error: unknown): undefined {
   if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
   throw error;
 }
+
+/** The same for a synchronous call. */
+export function unlessMissing<T>(call: () => T): T | undefined {
+  try {
+    return call();
+  } catch (error) {
+    return ignoreMissing(error);
+  }
+}

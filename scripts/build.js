@@ -30,7 +30,12 @@ const BUILDERS = {
   // Bundled now, so that a worker never has to load webpack.
   async workflows() {
     const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
-    const { code } = await bundleWorkflowCode({ workflowsPath: join(ROOT, 'workflows/workflows.ts'), logger: new DefaultLogger('ERROR') });
+    const { code } = await bundleWorkflowCode({
+      workflowsPath: join(ROOT, 'workflows/workflows.ts'),
+      // Otherwise every new workflow would evaluate the SDK's modules again, and a session starts a workflow for each message.
+      preloadModules: ['@temporalio/workflow'],
+      logger: new DefaultLogger('ERROR'),
+    });
     writeFileSync(join(ROOT, 'dist/workflows.js'), withoutSources(code));
   },
   async web() {

@@ -12,13 +12,13 @@ import { callsOf, type ToolCall } from '../../core/transcript.ts';
 import { validate } from '../../core/validate.ts';
 import { announce } from '../../features/chat/messages.ts';
 import { ownersReplyTarget } from '../../features/chat/owner.ts';
-import { appendEntry, loadEntry } from '../../features/chat/transcript.ts';
+import { appendEntry } from '../../features/chat/transcript.ts';
 import type { Context } from '../../features/context.ts';
 import { addBlob } from '../../features/documents/blobs.ts';
 import { putBackAfterCrash } from '../../features/guard/commands.ts';
 import { clearWake } from '../../features/runs/control.ts';
 import { loadRun } from '../../features/runs/runs.ts';
-import { actKey, findStep, outlineSteps, thinkKey } from '../../features/runs/steps.ts';
+import { actKey, outlineSteps, wholeReplyOf } from '../../features/runs/steps.ts';
 import { type Attempt, handOver, runStep, SHUTDOWN } from '../../features/steps/step.ts';
 import { openWorkspace } from '../../features/workspace/workspace.ts';
 import { isOutage, type Sql, type Tx } from '../../store/db.ts';
@@ -30,7 +30,6 @@ import { isQuickRead, toolsFor } from '../tools/registry.ts';
 import type { ToolContext, ToolOutput, Transaction } from '../tools/tool.ts';
 import type { Call } from './approval.ts';
 import { guard, Held, type Siblings } from './guard.ts';
-import type { ThinkRefs } from './reply.ts';
 
 const toolError = (text: string, errorKind?: string): ToolOutput => ({ text, isError: true, errorKind });
 
@@ -50,8 +49,7 @@ interface Limits {
 
 /** The workflow names a call by position alone. What to run is read from Postgres. */
 async function loadCalls(sql: Sql, { runId, round }: Round): Promise<ToolCall[]> {
-  const refs = (await findStep(sql, runId, thinkKey(round)))?.input as ThinkRefs | undefined;
-  return refs?.entryId && !refs.isCut ? callsOf((await loadEntry(sql, refs.entryId)).blocks).map(unwrapped) : [];
+  return callsOf(await wholeReplyOf(sql, runId, round)).map(unwrapped);
 }
 
 /** The calls of a reply that have no result yet and could run, so that all which need approval can share a card. */
@@ -121,11 +119,10 @@ export async function act(
           isUnknown,
         } = await give(tx);
         const content = await fitOutput(toolContext, isError ? `Tool Error: ${text}` : text, limit);
-        await commit?.(tx);
         if (isUnknown) await tellOfUnknown(toolContext, tx, call);
         for (const { block, bytes } of media) await addBlob(tx.sql, block.id, bytes);
         const result = { type: 'tool_result', tool_use_id: call.id, content, is_error: isError } as const;
-        await appendEntry(tx.sql, run, 'tool', [result, ...media.map(({ block }) => block)]);
+        await settleAll([appendEntry(tx.sql, run, 'tool', [result, ...media.map(({ block }) => block)]), commit?.(tx)]);
         error = isError ? errorKind : undefined;
         return { status: isError ? 'failed' : 'completed', result: { start }, output: content };
       });

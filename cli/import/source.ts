@@ -6,7 +6,7 @@ import { parse as parseEnv } from 'dotenv';
 import JSON5 from 'json5';
 import { z } from 'zod';
 import { decodeText } from '../../core/encoding.ts';
-import { ignoreMissing, messageOf, UserError } from '../../core/errors.ts';
+import { messageOf, UserError, unlessMissing } from '../../core/errors.ts';
 import { validate } from '../../core/validate.ts';
 import { at, type Fields, mapOf, textOf } from './values.ts';
 
@@ -35,11 +35,7 @@ const expand = (path: string): string => path.replace(/^~(?=$|\/)/, homedir());
 export const isWithin = (folder: string, path: string): boolean => `${path}/`.startsWith(folder.replace(/\/?$/, '/'));
 
 export function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
-  } catch (error) {
-    return ignoreMissing(error) ?? [];
-  }
+  return (unlessMissing(() => readdirSync(folder, { withFileTypes: true })) ?? []).sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 export function readBytes(path: string, megabytes: number = MAX_FILE_MB): Buffer {

@@ -57,10 +57,6 @@ export async function loadEntries(
   return entries.map((entry) => (entry.id <= (window.trimmedUntil ?? 0) ? trimmed(entry) : entry));
 }
 
-export async function loadEntry(sql: Sql, id: number): Promise<Entry> {
-  return one(await sql<Entry[]>`select id, run_id, role, blocks, prefix, told from entries where id = ${id}`);
-}
-
 /** What a tool returned earlier in this conversation, as the model saw it then. */
 export async function resultIn(sql: Sql, conversationId: number, entryId: number): Promise<string | undefined> {
   const [entry] = await sql<

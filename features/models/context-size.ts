@@ -5,10 +5,8 @@ export const COMPACT_ABOVE = 0.75;
 const OLDEST_SHARE = 0.75;
 const KEEP_AT_MOST = 0.35;
 
-const encoder = new TextEncoder();
-
 /** The estimate errs on the high side. It is used only for text that the API has not yet counted. */
-export const estimateTokens = (text: string): number => Math.ceil(encoder.encode(text).length / 3.2);
+export const estimateTokens = (text: string): number => Math.ceil(Buffer.byteLength(text) / 3.2);
 
 export const estimateRequest = (request: ModelRequest): number =>
   request.messages

@@ -125,7 +125,8 @@ export function presenceLoop(context: Context, channels: Channel[], pacer: Pacer
     purpose: 'show presence',
     logLevel: 'debug',
     everyMs: () => (runs.some((run) => !run.isWaiting || isStale(run, stateOf(run.id))) ? BUSY_EVERY_MS : IDLE_EVERY_MS),
-    settleMs: () => (runs.length > 1 ? BUSY_EVERY_MS / 4 : 0),
+    // A new turn gets its request to the model first, and a burst of turns is looked at once.
+    settleMs: () => BUSY_EVERY_MS / 4,
     listen: (wake) => [
       bus.on('turn', wake),
       bus.on('delta', (delta) => {

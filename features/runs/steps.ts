@@ -1,7 +1,7 @@
 // A step is one model call or tool call. Its row holds a lease while it runs, and then its result.
 import type { Scope } from '../../core/scope.ts';
 import { DAY, SECOND } from '../../core/time.ts';
-import type { Tokens } from '../../core/transcript.ts';
+import type { Block, Tokens } from '../../core/transcript.ts';
 import type { Retry, RunDetail, StepStatus, StepView } from '../../core/views/runs.ts';
 import { json, type Sql, type Tx } from '../../store/db.ts';
 
@@ -161,6 +161,14 @@ export const isFinished = ({ status }: Pick<Step, 'status'>): boolean => status 
 export async function outlineSteps(sql: Sql, runId: string): Promise<StepOutline[]> {
   return sql<StepOutline[]>`
     select key, round, kind, name, status, fingerprint from steps where run_id = ${runId} order by round, started_at`;
+}
+
+/** The model's reply in a round. Empty if there is none yet, or if it ran out of room, since its calls must then not run. */
+export async function wholeReplyOf(sql: Sql, runId: string, round: number): Promise<Block[]> {
+  const [entry] = await sql<{ blocks: Block[] }[]>`
+    select blocks from steps join entries on entries.id = (input ->> 'entryId')::bigint
+    where steps.run_id = ${runId} and key = ${thinkKey(round)} and (input ->> 'isCut')::boolean is not true`;
+  return entry?.blocks ?? [];
 }
 
 /** What the model said in each round of a run. */

@@ -4,7 +4,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { AGENT_ID, type Agent, type AgentFile, agentSchema, MAIN_AGENT } from '../../core/agent.ts';
 import type { Config } from '../../core/config.ts';
-import { ignoreMissing, messageOf, UserError } from '../../core/errors.ts';
+import { messageOf, UserError, unlessMissing } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
 import { validateWritten } from '../../core/validate.ts';
 import type { Loop } from '../../core/wakeup.ts';
@@ -50,11 +50,8 @@ interface Cached {
 }
 
 function stampAt(path: string): string | undefined {
-  try {
-    return stampOf(statSync(path));
-  } catch (error) {
-    return ignoreMissing(error);
-  }
+  const stats = unlessMissing(() => statSync(path, { throwIfNoEntry: false }));
+  return stats && stampOf(stats);
 }
 
 function parseConfig(home: Home, data: unknown): Config {

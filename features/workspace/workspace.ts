@@ -1,10 +1,12 @@
 // The workspace as one scope may see it. No path or link leads out of it, or to what the scope may not touch.
+// Paths are resolved and opened synchronously: a turn looks at a dozen files, and handing each call to a thread took longer than the call.
 
-import { constants } from 'node:fs';
-import { type FileHandle, lstat, mkdir, open, readdir, readlink, realpath, rm, stat } from 'node:fs/promises';
+import { closeSync, constants, fstatSync, lstatSync, openSync, read as readFd, readlinkSync, realpathSync } from 'node:fs';
+import { mkdir, open, readdir, rm, stat } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { promisify } from 'node:util';
 import { decodeText } from '../../core/encoding.ts';
-import { codeOf, ignoreMissing, UserError } from '../../core/errors.ts';
+import { codeOf, ignoreMissing, UserError, unlessMissing } from '../../core/errors.ts';
 import { accessTo, type Rules } from '../../core/scope.ts';
 import { clip } from '../../core/text.ts';
 import type { FileEntry } from '../../core/views/workspace.ts';
@@ -51,15 +53,18 @@ const MAX_LINKS = 20;
 const NATURAL = new Intl.Collator('en', { numeric: true });
 
 /** Like realpath, for a path that need not exist yet. A dangling link counts as where it points. */
-async function resolveLinks(path: string, links = 0): Promise<string> {
-  const real = await realpath(path).catch(ignoreMissing);
+function resolveLinks(path: string, links = 0): string {
+  const stats = unlessMissing(() => lstatSync(path, { throwIfNoEntry: false }));
+  const real = stats && unlessMissing(() => realpathSync.native(path));
   if (real) return real;
-  const folder = await resolveLinks(dirname(path), links);
+  const folder = resolveLinks(dirname(path), links);
   const candidate = join(folder, basename(path));
-  if (!(await lstat(candidate).catch(ignoreMissing))?.isSymbolicLink()) return candidate;
+  if (!unlessMissing(() => lstatSync(candidate, { throwIfNoEntry: false }))?.isSymbolicLink()) return candidate;
   if (links >= MAX_LINKS) throw new UserError('The path leads through too many links.');
-  return resolveLinks(resolve(folder, await readlink(candidate)), links + 1);
+  return resolveLinks(resolve(folder, readlinkSync(candidate)), links + 1);
 }
+
+const readInto = promisify(readFd);
 
 const isInside = (path: string): boolean => path !== '..' && !path.startsWith(`..${sep}`) && !isAbsolute(path);
 
@@ -98,12 +103,13 @@ export function openWorkspace(root: string, rules: Rules, { mounts = [], base }:
     const mount = mountAt(mounts, wanted);
     const absolute = mount ? join(mount.folder, ...wanted.split('/').slice(1)) : join(root, wanted);
     check(path, absolute, need, mount);
-    const real = await resolveLinks(absolute).catch((error) => {
+    try {
+      return check(path, resolveLinks(absolute), need, mount);
+    } catch (error) {
       throw codeOf(error) === 'ELOOP' || codeOf(error) === 'ENAMETOOLONG'
         ? new UserError(`${clip(path, 80)} is too long or leads through a loop of links.`)
         : error;
-    });
-    return check(path, real, need, mount);
+    }
   }
 
   /** Notes and saved output are written without asking, so a link that a command has left must not lead them into instructions. */
@@ -116,45 +122,47 @@ export function openWorkspace(root: string, rules: Rules, { mounts = [], base }:
   }
 
   /** A command could swap a folder for a link between the check and the open, so check what was really opened. */
-  async function recheck(path: string, file: FileHandle, mount: Mount | undefined): Promise<void> {
-    const opened = await readlink(`/proc/self/fd/${file.fd}`).catch(ignoreMissing);
+  function recheck(path: string, fd: number, mount: Mount | undefined): void {
+    const opened = unlessMissing(() => readlinkSync(`/proc/self/fd/${fd}`));
     if (opened) check(path, opened.replace(/ \(deleted\)$/, ''), 'read', mount);
   }
 
-  async function openFile(path: string): Promise<{ file: FileHandle; size: number } | undefined> {
+  async function openFile(path: string): Promise<{ fd: number; size: number } | undefined> {
     const { absolute, mount } = await locate(path, 'read');
     // The file is opened without blocking, so that a named pipe cannot hang the open.
-    const file = await open(absolute, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW).catch(ignoreMissing);
-    if (!file) return undefined;
+    const fd = unlessMissing(() => openSync(absolute, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW));
+    if (fd === undefined) return undefined;
     try {
-      const [stats] = await Promise.all([file.stat(), recheck(path, file, mount)]);
+      recheck(path, fd, mount);
+      const stats = fstatSync(fd);
       if (!stats.isFile()) throw new UserError(`${path} is ${stats.isDirectory() ? 'a folder' : 'not a regular file'}.`);
-      return { file, size: stats.size };
+      return { fd, size: stats.size };
     } catch (error) {
-      await file.close();
+      closeSync(fd);
       throw error;
     }
   }
 
   async function read(path: string, limit: number): Promise<{ bytes: Buffer; size: number } | undefined> {
-    const { file, size = 0 } = (await openFile(path)) ?? {};
-    if (!file) return undefined;
+    const { fd, size = 0 } = (await openFile(path)) ?? {};
+    if (fd === undefined) return undefined;
     try {
-      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(Math.min(size, limit)), 0, Math.min(size, limit), 0);
+      const { buffer, bytesRead } = await readInto(fd, Buffer.allocUnsafe(Math.min(size, limit)), 0, Math.min(size, limit), 0);
       return { bytes: buffer.subarray(0, bytesRead), size };
     } finally {
-      await file.close();
+      closeSync(fd);
     }
   }
 
   async function* chunks(path: string): AsyncIterable<Buffer> {
-    const { file } = (await openFile(path)) ?? {};
-    if (!file) return;
+    const { fd } = (await openFile(path)) ?? {};
+    if (fd === undefined) return;
     try {
       const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-      for (let got = await file.read(buffer); got.bytesRead > 0; got = await file.read(buffer)) yield buffer.subarray(0, got.bytesRead);
+      const next = async (): Promise<number> => (await readInto(fd, buffer, 0, CHUNK_BYTES, null)).bytesRead;
+      for (let length = await next(); length > 0; length = await next()) yield buffer.subarray(0, length);
     } finally {
-      await file.close();
+      closeSync(fd);
     }
   }
 
@@ -211,7 +219,7 @@ export function openWorkspace(root: string, rules: Rules, { mounts = [], base }:
         constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | constants.O_NOFOLLOW | constants.O_NONBLOCK,
       );
       try {
-        await recheck(path, file, mount);
+        recheck(path, file.fd, mount);
         await file.appendFile(content);
         await file.datasync();
       } finally {
