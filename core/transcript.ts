@@ -112,6 +112,8 @@ export interface ModelRequest {
   format?: Record<string, unknown>;
   /** Whether to ask for prompt caching. */
   cache: boolean;
+  /** Whether the cache is to last an hour, where the vendor offers that, and not five minutes. */
+  isCacheLong?: boolean;
 }
 
 export interface Tokens {
@@ -119,6 +121,8 @@ export interface Tokens {
   input: number;
   cacheRead: number;
   cacheWrite: number;
+  /** The part of `cacheWrite` that is kept for an hour, which costs more. */
+  longCacheWrite?: number;
   output: number;
   searches: number;
 }

@@ -27,6 +27,7 @@ const anthropicUsage = z.object({
     output_tokens: count,
     cache_read_input_tokens: count,
     cache_creation_input_tokens: count,
+    cache_creation: z.object({ ephemeral_1h_input_tokens: count }).nullish(),
     server_tool_use: z.object({ web_search_requests: count }).nullish(),
   }),
 });
@@ -56,6 +57,7 @@ export const ANTHROPIC: Vendor = {
       output: usage.output_tokens,
       cacheRead: usage.cache_read_input_tokens,
       cacheWrite: usage.cache_creation_input_tokens,
+      longCacheWrite: usage.cache_creation?.ephemeral_1h_input_tokens,
       searches: usage.server_tool_use?.web_search_requests,
     };
     // The last event may leave out what the first one said.

@@ -32,15 +32,17 @@ export interface Question {
   prompt: Prompt;
   conversation: Conversation;
   entries: Entry[];
+  isCacheLong: boolean;
 }
 
 /** The request as it is first sent, before any repair. */
-export const firstRequestOf = ({ run, agent, prompt, conversation: { window }, entries }: Question): RequestRefs => ({
+export const firstRequestOf = ({ run, agent, prompt, conversation: { window }, entries, isCacheLong }: Question): RequestRefs => ({
   promptId: prompt.id,
   window,
   until: entries.reduce((last, { id }) => Math.max(last, id), 0),
   maxTokens: run.scope.shared ? MAX_TOKENS_SHARED : MAX_TOKENS,
   effort: agent.effort,
+  isCacheLong,
 });
 
 export async function callModel(

@@ -3,6 +3,7 @@
 import { routesOf } from '../../core/agent.ts';
 import type { Plan, Round } from '../../core/orchestration.ts';
 import { callsOf } from '../../core/transcript.ts';
+import { doesLongCachePay } from '../../features/budgets/long-cache.ts';
 import { loadConversation } from '../../features/chat/conversations.ts';
 import { loadEntries, loadPrompt } from '../../features/chat/transcript.ts';
 import type { Context } from '../../features/context.ts';
@@ -61,13 +62,17 @@ function reasonToStop({ settings }: Context, run: Run, round: number, steps: Ste
 /** Messages that steer the turn join it only before a round's first attempt, so that a retry asks the same question. */
 async function loadQuestion(context: Context, run: Run, round: number, isFirstAttempt: boolean): Promise<Question> {
   const { db, settings } = context;
+  const agent = settings.agent(run.scope.agent);
   const [prompt, conversation] = await Promise.all([
     loadPrompt(db, run.promptId),
     loadConversation(db, run.conversationId),
     isFirstAttempt && round > 0 && takeSteering(context, run),
   ]);
-  const entries = await loadEntries(db, conversation.window, run.id);
-  return { run, round, agent: settings.agent(run.scope.agent), prompt, conversation, entries };
+  const [entries, isCacheLong] = await Promise.all([
+    loadEntries(db, conversation.window, run.id),
+    doesLongCachePay(context, run, routesOf(agent, run.route)[0] ?? ''),
+  ]);
+  return { run, round, agent, prompt, conversation, entries, isCacheLong };
 }
 
 /** The model call is a step, so its reply is stored once and never paid for again. */

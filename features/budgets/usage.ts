@@ -18,7 +18,7 @@ export interface Usage {
   chargedUsd: number;
 }
 
-export async function recordUsage(sql: Sql, { tokens, ...usage }: Usage): Promise<void> {
+export async function recordUsage(sql: Sql, { tokens: { longCacheWrite: _, ...tokens }, ...usage }: Usage): Promise<void> {
   await sql`insert into usage ${sql({ ...usage, ...tokens })} on conflict (id) do nothing`;
 }
 

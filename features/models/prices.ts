@@ -4,7 +4,7 @@ import { inputOf, type Tokens } from '../../core/transcript.ts';
 import { isFree } from './endpoints.ts';
 import type { VendorSources } from './vendor.ts';
 
-/** US dollars a million tokens. Cache reads default to a tenth of input, and cache writes to 1.25 times. */
+/** US dollars a million tokens. Cache reads default to a tenth of input, and cache writes to 1.25 times. A write for an hour is twice the input. */
 interface Price {
   input: number;
   output: number;
@@ -108,7 +108,9 @@ export function chargeFor(price: Price | undefined, tokens: Tokens, reportedUsd?
 
 export function costOf(tokens: Tokens, price: Price): number {
   const times = price.above && inputOf(tokens) > price.above.tokens ? price.above.times : 1;
-  const cache = tokens.cacheRead * (price.cache_read ?? price.input / 10) + tokens.cacheWrite * (price.cache_write ?? price.input * 1.25);
+  const { cacheRead, cacheWrite, longCacheWrite = 0 } = tokens;
+  const writes = (cacheWrite - longCacheWrite) * (price.cache_write ?? price.input * 1.25) + longCacheWrite * price.input * 2;
+  const cache = cacheRead * (price.cache_read ?? price.input / 10) + writes;
   return (times * (tokens.input * price.input + cache + tokens.output * price.output)) / 1e6 + tokens.searches * USD_PER_SEARCH;
 }
 

@@ -133,11 +133,12 @@ export interface RequestRefs {
   until: number;
   maxTokens: number;
   effort?: ModelRequest['effort'];
+  isCacheLong?: boolean;
   /** Only a call to an OpenAI-compatible endpoint has a dialect. */
   dialect?: Dialect;
 }
 
-export function requestOf(prompt: Prompt, entries: Entry[], { window, maxTokens, effort }: RequestRefs): ModelRequest {
+export function requestOf(prompt: Prompt, entries: Entry[], { window, maxTokens, effort, isCacheLong }: RequestRefs): ModelRequest {
   return {
     system: systemOf(prompt),
     tools: prompt.tools,
@@ -145,5 +146,6 @@ export function requestOf(prompt: Prompt, entries: Entry[], { window, maxTokens,
     maxTokens,
     effort,
     cache: true,
+    isCacheLong,
   };
 }

@@ -3,8 +3,6 @@ import type Anthropic from '@anthropic-ai/sdk';
 import type { Block, ModelRequest, Reasoning } from '../../../core/transcript.ts';
 import { plainText } from '../request.ts';
 
-const CACHE = { type: 'ephemeral' } as const;
-
 type WireMessage = { role: 'user' | 'assistant'; content: Anthropic.ContentBlockParam[] };
 
 function wireBlock(block: Exclude<Block, Reasoning>, blobs: ModelRequest['blobs']): Anthropic.ContentBlockParam {
@@ -18,12 +16,12 @@ function wireBlock(block: Exclude<Block, Reasoning>, blobs: ModelRequest['blobs'
 }
 
 /** Marks the last two user turns: the newest to write the cache, the one before so that a long round still finds it. */
-function withBreakpoints(messages: WireMessage[]): Anthropic.MessageParam[] {
+function withBreakpoints(messages: WireMessage[], breakpoint: Anthropic.CacheControlEphemeral): Anthropic.MessageParam[] {
   const marked = messages.flatMap(({ role }, index) => (role === 'user' ? [index] : [])).slice(-2);
   return messages.map((message, index) => {
     const last = message.content.at(-1);
     return marked.includes(index) && last
-      ? { ...message, content: [...message.content.slice(0, -1), { ...last, cache_control: CACHE }] }
+      ? { ...message, content: [...message.content.slice(0, -1), { ...last, cache_control: breakpoint }] }
       : message;
   });
 }
@@ -37,9 +35,10 @@ function effortFor(model: string, effort: ModelRequest['effort']): ModelRequest[
 /** The body exactly as it is sent. */
 export function anthropicBody(
   model: string,
-  { system, tools, blobs, maxTokens, format, cache, ...request }: ModelRequest,
+  { system, tools, blobs, maxTokens, format, cache, isCacheLong, ...request }: ModelRequest,
 ): Anthropic.MessageStreamParams {
   const effort = effortFor(model, request.effort);
+  const breakpoint: Anthropic.CacheControlEphemeral = { type: 'ephemeral', ...(isCacheLong && { ttl: '1h' }) };
   const messages = request.messages.map(({ role, content }) => ({
     role,
     content: content.flatMap((block) => (block.type === 'reasoning' ? [] : [wireBlock(block, blobs)])),
@@ -48,8 +47,8 @@ export function anthropicBody(
     model,
     max_tokens: maxTokens,
     ...(tools.length > 0 && { tools }),
-    ...(system.trim() && { system: [{ type: 'text', text: system, ...(cache && { cache_control: CACHE }) }] }),
-    messages: cache ? withBreakpoints(messages) : messages,
+    ...(system.trim() && { system: [{ type: 'text', text: system, ...(cache && { cache_control: breakpoint }) }] }),
+    messages: cache ? withBreakpoints(messages, breakpoint) : messages,
     ...((effort || format) && {
       output_config: { ...(effort && { effort }), ...(format && { format: { type: 'json_schema', schema: format } }) },
     }),

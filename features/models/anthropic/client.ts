@@ -65,10 +65,12 @@ function anthropicClient(env: Env, options: ClientOptions = {}): Anthropic {
 }
 
 export function tokensOf(usage: Anthropic.Usage): Tokens {
+  const longCacheWrite = usage.cache_creation?.ephemeral_1h_input_tokens;
   return {
     input: usage.input_tokens ?? 0,
     cacheRead: usage.cache_read_input_tokens ?? 0,
     cacheWrite: usage.cache_creation_input_tokens ?? 0,
+    ...(longCacheWrite ? { longCacheWrite } : {}),
     output: usage.output_tokens ?? 0,
     searches: usage.server_tool_use?.web_search_requests ?? 0,
   };

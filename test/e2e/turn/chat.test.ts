@@ -71,6 +71,31 @@ test('a run is stored with its steps, and each paid call with its tokens and cos
   expect([...(await kira.sql`select * from usage where run_id = ${run.id}`)]).toMatchObject([row, row]);
 });
 
+test.each([
+  ['for an hour in a chat with pauses of twenty minutes', Array(12).fill(20), '1h'],
+  ['for five minutes in one with no pauses', Array(12).fill(1), undefined],
+  ['for five minutes in one whose pauses last hours', Array(4).fill([1, 1, 180]).flat(), undefined],
+  ['for five minutes after only two pauses', [20, 20], undefined],
+  ['for five minutes where a few short pauses do not pay for many long ones', [20, 20, 20, ...Array(12).fill(180)], undefined],
+])('the prompt cache is kept %s', async (_when, pauses, ttl) => {
+  const first = await kira.runOf(await kira.ask('Hi'));
+  await kira.sql`delete from usage`;
+  let minutes = 0;
+  for (const pause of [0, ...pauses]) {
+    minutes += pause;
+    await kira.sql`
+      insert into usage (id, session_id, agent, purpose, route, input, cache_read, cache_write, output, searches, charged_usd, created_at)
+      values (gen_random_uuid(), ${first.sessionId}, 'main', 'chat', ${first.steps[0].summary}, 0, 0, 9000, 0, 0, 0, now() - ${minutes}::int * interval '1 minute')`;
+  }
+  const [{ tokens, costUsd }] = (await kira.runOf(await kira.ask(`Hi again after ${pauses}`))).steps;
+  const { system, messages } = kira.model.turns.at(-1).body;
+  expect([system[0], messages.at(-1).content.at(-1)].map((block) => block.cache_control.ttl)).toEqual([ttl, ttl]);
+  expect(tokens.cacheWrite).toBeGreaterThan(0);
+  const others = tokens.input * 2 + tokens.cacheRead * 0.2 + tokens.output * 10;
+  expect(costUsd * 1e6).toBeCloseTo(others + tokens.cacheWrite * (ttl ? 4 : 2.5));
+  await kira.sql`delete from usage`;
+});
+
 test('the cost of a model with no known price is null, and not zero', async () => {
   kira.configureAgent({ routes: ['anthropic:claude-mythos-5-2'] });
   expect((await kira.runOf(await kira.ask('Hi'))).costUsd).toBeNull();
@@ -167,7 +192,7 @@ test('an invalid edit while running keeps the last good settings, and is reporte
   await kira.ask('Hi');
   kira.configure('timezone: Mars/Olympus');
   kira.configureAgent('routes: [');
-  await kira.ask('Hi again');
+  await kira.ask(`Hi again after ${pauses}`);
   expect(kira.model.turns[1]).toMatchObject({ body: { model: 'claude-opus-5-6' }, system: expect.stringContaining('Asia/Tokyo') });
   expect((await kira.ask('/status')).text).toMatch(/config\.yaml: timezone is "Mars\/Olympus": use an IANA/);
   const problems = async () => (await kira.get('/health')).checks.filter(({ name, status }) => name === 'settings' && status === 'error');

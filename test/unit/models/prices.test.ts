@@ -6,6 +6,7 @@ const tokens = (some) => ({ input: 0, cacheRead: 0, cacheWrite: 0, output: 0, se
 test('each kind of token has its own rate, and a search its fee', () => {
   const used = tokens({ input: 1e6, cacheRead: 1e6, cacheWrite: 1e6, output: 1e6, searches: 2 });
   expect(costOf(used, { input: 2, output: 10 })).toBeCloseTo(2 + 0.2 + 2.5 + 10 + 0.02);
+  expect(costOf(tokens({ cacheWrite: 3e6, longCacheWrite: 1e6 }), { input: 2, output: 10 })).toBeCloseTo(2 * 2.5 + 4);
 });
 
 test('a long prompt costs more where the price says so', () => {

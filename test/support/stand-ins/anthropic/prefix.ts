@@ -57,12 +57,23 @@ export function accountForCache(cache, body) {
   const points = flatten(body).map(({ place, block }, index, all) => {
     key = digest(key + place + JSON.stringify(unmarked(block)));
     tokens += tokensIn(unmarked(block));
-    return { key, tokens, isBreak: Boolean(block.cache_control || (body.cache_control && index === all.length - 1)) };
+    return {
+      key,
+      tokens,
+      isLong: block.cache_control?.ttl === '1h',
+      isBreak: Boolean(block.cache_control || (body.cache_control && index === all.length - 1)),
+    };
   });
   const breaks = points.filter((point) => point.isBreak && point.tokens >= SMALLEST_CACHED);
   const reachable = breaks.flatMap((point) => points.slice(0, points.indexOf(point) + 1).slice(-LOOK_BACK));
   const read = Math.max(0, ...reachable.filter((point) => cache.has(point.key)).map((point) => point.tokens));
   const cached = breaks.at(-1)?.tokens ?? 0;
   for (const point of breaks) cache.add(point.key);
-  return { input_tokens: tokens - cached, cache_read_input_tokens: read, cache_creation_input_tokens: cached - read };
+  const long = Math.max(read, breaks.findLast((point) => point.isLong)?.tokens ?? 0);
+  return {
+    input_tokens: tokens - cached,
+    cache_read_input_tokens: read,
+    cache_creation_input_tokens: cached - read,
+    cache_creation: { ephemeral_1h_input_tokens: long - read, ephemeral_5m_input_tokens: cached - long },
+  };
 }
