@@ -4,7 +4,7 @@ import { extensionsFor, withCellBreaks } from '../core/markdown.ts';
 import { gridOf } from './grid.ts';
 import type { Span } from './split.ts';
 
-export type Style =
+type Style =
   | { type: 'bold' | 'italic' | 'strikethrough' | 'code' | 'blockquote' }
   /** A bare address, which the platform links by itself. It is marked only so that no cut falls inside it. */
   | { type: 'address' }
@@ -20,7 +20,7 @@ const TABLE_WIDTH = 58;
 const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}]/u;
 const ENTITIES = new Map(Object.entries({ amp: '&', lt: '<', gt: '>', quot: '"', apos: "'", '#39': "'", nbsp: '\u00a0' }));
 
-export const plain = (text: string): Styled => ({ text, spans: [] });
+const plain = (text: string): Styled => ({ text, spans: [] });
 
 function join(pieces: Styled[], separator = ''): Styled {
   const whole = plain('');

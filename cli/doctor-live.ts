@@ -7,8 +7,8 @@ import { routesInUse } from '../core/agent.ts';
 import { plural } from '../core/text.ts';
 import type { CheckResult } from '../core/views/health.ts';
 import { ownerOf } from '../features/chat/people.ts';
-import { proveChannel } from '../features/health/live-channels.ts';
-import { liveCost, proveRoute } from '../features/health/live-models.ts';
+import { checkChannelLive } from '../features/health/live-channels.ts';
+import { checkRouteLive, liveCost } from '../features/health/live-models.ts';
 import { formatUsd } from '../features/models/prices.ts';
 import { lackOf } from '../features/models/vendors.ts';
 import { hasDatabase, withDatabase } from './database.ts';
@@ -42,8 +42,8 @@ export async function liveChecks(installation: Installation): Promise<CheckResul
 
   const owners = await ownersOf(installation, channels);
   const [ofRoutes, ofChannels] = await Promise.all([
-    Promise.all(routes.map((route) => proveRoute(installation, route, tools))),
-    Promise.all(channels.map((channel, index) => proveChannel(channel, owners[index]))),
+    Promise.all(routes.map((route) => checkRouteLive(installation, route, tools))),
+    Promise.all(channels.map((channel, index) => checkChannelLive(channel, owners[index]))),
   ]);
   const detail = `${formatUsd(sum(ofRoutes.map(({ usd }) => usd)))}, on ${process.platform} ${process.arch}.`;
   return [...ofRoutes.flatMap(({ results }) => results), ...ofChannels.flat(), { name: 'cost of this test', status: 'ok', detail }];

@@ -9,10 +9,10 @@ import { messageOf, UserError } from '../core/errors.ts';
 import { timeZoneSchema } from '../core/time.ts';
 import { validate } from '../core/validate.ts';
 import { verifyKey } from '../features/models/anthropic/client.ts';
-import { endpointOf, HOSTED_KEYS, HOSTED_VENDORS } from '../features/models/endpoints.ts';
+import { HOSTED_KEYS, HOSTED_VENDORS } from '../features/models/endpoints.ts';
 import { isUnpriced } from '../features/models/prices.ts';
 import type { VendorSources } from '../features/models/vendor.ts';
-import { vendorFor } from '../features/models/vendors.ts';
+import { keyVariableOf, vendorFor } from '../features/models/vendors.ts';
 import { useProxies } from '../features/network/outbound.ts';
 import { readEnvironment, updateEnvFile, type Variables } from '../features/settings/environment.ts';
 import { agentFile, openHome, writeStarterConfig } from '../features/settings/home.ts';
@@ -23,9 +23,6 @@ import { errorLog } from './log.ts';
 import { ask, secretQuestion } from './questions.ts';
 
 const isYes = (answer: string): boolean => /^y(es)?$/i.test(answer);
-
-const keyVariableOf = (sources: VendorSources, route: string): string | undefined =>
-  vendorFor(route).keyVariable ?? endpointOf(sources, route)?.keyVariable;
 
 async function verifyNewKey(env: Env, key: string): Promise<string> {
   if (!key) return 'No Anthropic key.';

@@ -33,14 +33,14 @@ async function startServers({ home, env, variables, log }: Installation, role: R
     onEnd(unlock);
   }
 
-  await findInTurn(
+  const [postgresFolder] = await findInTurn(
     !url && (async () => findPostgres(variables, await majorOfData(home.state))),
     !address && (() => findTemporal(variables)),
   );
 
   async function database(): Promise<DatabaseTarget> {
     if (url) return { url };
-    onEnd((await startPostgres(home.state, sockets, variables, log, signal)).stop);
+    onEnd((await startPostgres(home.state, sockets, variables, log, signal, postgresFolder)).stop);
     return { socketFolder: sockets };
   }
   async function temporal(): Promise<Omit<Servers, 'database'>> {

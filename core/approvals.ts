@@ -1,6 +1,7 @@
 // The words of a card that asks for approval, and of a grant. The chats and the dashboard share them.
 import { formatDuration } from './durations.ts';
 import { exactly, literally } from './fences.ts';
+import { capitalised } from './text.ts';
 import type { ApprovalView, GrantView } from './views/runs.ts';
 
 export const OUTCOMES: Record<ApprovalView['status'], string> = {
@@ -12,6 +13,10 @@ export const OUTCOMES: Record<ApprovalView['status'], string> = {
   withdrawn: 'Withdrawn, because you sent a new message',
   cancelled: 'Cancelled, because the work was stopped',
 };
+
+/** Whether a request in this state may go ahead. */
+export const isAllowed = (status: ApprovalView['status']): status is 'approved' | 'granted' =>
+  status === 'approved' || status === 'granted';
 
 /** What a grant covers, such as `the site example.com`. */
 export function describeGrant({ tool, pattern, recipientName }: Pick<GrantView, 'tool' | 'pattern' | 'recipientName'>): string {
@@ -27,8 +32,6 @@ export function describeGrantee({ grantee, chatName }: Pick<GrantView, 'grantee'
   const who = group === 'shared' ? `the shared chat ${chatName ? `"${chatName}"` : name}` : name === 'main' ? 'Kira' : `the agent ${name}`;
   return subagents ? `the sub-agents of ${who}` : who;
 }
-
-const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** How a card stands. */
 export function headlineOf(approvals: ApprovalView[]): string {

@@ -31,7 +31,7 @@ export interface IncidentView extends Diagnosis {
   resolvedAt: number | null;
 }
 
-type Finding = Pick<Diagnosis, 'diagnosis' | 'remedy'>;
+type Explanation = Pick<Diagnosis, 'diagnosis' | 'remedy'>;
 
 /** The first that matches the evidence stands. */
 const SIGNS: [RegExp, diagnosis: string, remedy: string][] = [
@@ -59,7 +59,7 @@ const SIGNS: [RegExp, diagnosis: string, remedy: string][] = [
   [/permission denied|EACCES/i, 'A file cannot be read, written or run.', 'Correct its permissions.'],
 ];
 
-function bySigns(evidence: string): Finding | undefined {
+function bySigns(evidence: string): Explanation | undefined {
   const [, diagnosis, remedy] = SIGNS.find(([sign]) => sign.test(evidence)) ?? [];
   return diagnosis && remedy ? { diagnosis, remedy } : undefined;
 }
@@ -121,7 +121,7 @@ export interface Failure {
   isUndelivered?: boolean;
 }
 
-function byEnding({ cause, isTimeout, isInterrupted, isUndelivered }: Failure): (Finding & { kind: string }) | undefined {
+function byEnding({ cause, isTimeout, isInterrupted, isUndelivered }: Failure): (Explanation & { kind: string }) | undefined {
   if (isUndelivered)
     return {
       kind: 'undelivered',
@@ -153,7 +153,7 @@ export function diagnoseFailure(failure: Failure, failedSteps: string[], job?: {
       diagnosis: 'This is a bug in Kira.',
       remedy: "Report it, with the log's lines that have the run's id.",
     };
-  const { kind, ...finding } = byEnding(failure) ?? {
+  const { kind, ...explanation } = byEnding(failure) ?? {
     kind: cause,
     ...(bySigns([cause === 'limit' ? '' : text, ...failedSteps].join('\n')) ?? {
       diagnosis: cause === 'limit' ? 'It went on without finishing.' : `It said: ${clip(oneLine(text), 200)}`,
@@ -161,6 +161,6 @@ export function diagnoseFailure(failure: Failure, failedSteps: string[], job?: {
     }),
   };
   return job
-    ? { ...jobIsFailing(job), ...finding }
-    : { cause: `task:${kind ?? ''}:${finding.diagnosis}`, title: 'A task did not finish', ...finding };
+    ? { ...jobIsFailing(job), ...explanation }
+    : { cause: `task:${kind ?? ''}:${explanation.diagnosis}`, title: 'A task did not finish', ...explanation };
 }

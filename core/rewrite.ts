@@ -4,7 +4,8 @@ import iconv from 'iconv-lite';
 import { detectEncoding, plainLineEnds } from './encoding.ts';
 import { UserError } from './errors.ts';
 
-const LINE_END = /\r\r?\n|\r|\n/g;
+const FIRST_LINE_END = /\r\r?\n|\r|\n/;
+const LINE_END = new RegExp(FIRST_LINE_END, 'g');
 const DIFF_MS = 1000;
 
 type Piece = Pick<Change, 'value'> & Partial<Pick<Change, 'added' | 'removed'>>;
@@ -20,12 +21,12 @@ export function replaced(text: string, oldText: string, newText: string): { text
     for (let left = length; left > 0; left -= 1) at += text.startsWith('\r\r\n', at) ? 3 : text.startsWith('\r\n', at) ? 2 : 1;
     return text.slice(from, at);
   }
-  let lineEnd = text.match(/\r\r?\n|\r|\n/)?.[0] ?? '\n';
+  let lineEnd = text.match(FIRST_LINE_END)?.[0] ?? '\n';
   const pieces = kept.map(({ length }, index) => {
     const before = take(length);
     if (index === kept.length - 1) return before;
     const ends: string[] = take(wanted.length).match(LINE_END) ?? [];
-    lineEnd = text.slice(at, at + 1000).match(/\r\r?\n|\r|\n/)?.[0] ?? lineEnd;
+    lineEnd = text.slice(at, at + 1000).match(FIRST_LINE_END)?.[0] ?? lineEnd;
     const oldLines = wanted.split('\n');
     let from = 0;
     const ended = lines.slice(0, -1).map((line, row) => {

@@ -18,6 +18,15 @@ export function tail(text: string, limit: number): string {
 
 export const clip = (text: string, limit: number): string => (text.length <= limit ? text : `${head(text, limit - 1)}…`);
 
+/** The first lines, as many as fit in `limit` characters together with their line ends. */
+export function linesThatFit(lines: string[], limit: number): string[] {
+  let left = limit;
+  return lines.filter((line) => {
+    left -= line.length + 1;
+    return left >= 0;
+  });
+}
+
 /** The lines of `text` that `other` lacks, blank ones aside. */
 export function linesOnlyIn(text: string, other: string): string[] {
   const known = new Set(other.split('\n'));
@@ -39,6 +48,11 @@ export function matchesAny(patterns: readonly string[], name: string): boolean {
     return name.startsWith(first) && name.endsWith(last) && at <= name.length - last.length;
   });
 }
+
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** As in "a, b and c". */
+export const listInWords = (items: Iterable<string>): string => new Intl.ListFormat('en-GB').format(items);
 
 export const plural = (count: number, noun: string): string => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 

@@ -14,7 +14,7 @@ import { correctionView, placeOf } from '../../features/memory/corrections/corre
 import { similarLines } from '../../features/memory/corrections/similar.ts';
 import { authorOfRun } from '../../features/memory/files.ts';
 import { transact } from '../../store/db.ts';
-import { line } from './memory.ts';
+import { line } from './fields.ts';
 import { defineTool, staysLocal, type ToolContext, type Transaction } from './tool.ts';
 
 const CHANGES_LISTED = 20;

@@ -17,8 +17,8 @@ import { filesOf } from '../../features/workspace/reach.ts';
 import { cutWarning } from '../../features/workspace/sections.ts';
 import type { Workspace } from '../../features/workspace/workspace.ts';
 import { isOfOthers, moveToChat } from './chat-files.ts';
+import { path } from './fields.ts';
 import { actorOf, deleting, moving, rewriting } from './instructions.ts';
-import { path } from './read-file.ts';
 import { defineTool, staysLocal, type ToolContext, type ToolOutput } from './tool.ts';
 
 const EDIT_BYTES = 16 * 2 ** 20;

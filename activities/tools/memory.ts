@@ -17,17 +17,11 @@ import { consolidateIfDue } from '../../features/runs/maintenance.ts';
 import { cutWarning } from '../../features/workspace/sections.ts';
 import { openWorkspace } from '../../features/workspace/workspace.ts';
 import { transact } from '../../store/db.ts';
+import { day, line } from './fields.ts';
 import { defineTool, staysLocal, type ToolContext } from './tool.ts';
 
 const HITS = 10;
 
-export const line = (limit: number) =>
-  z
-    .string()
-    .max(limit)
-    .transform((text) => oneLine(cleanText(text)))
-    .refine(Boolean, 'write something');
-const day = z.iso.date('write a day as YYYY-MM-DD').meta({ pattern: undefined }).optional();
 const factName = z
   .string()
   .max(80)

@@ -11,7 +11,7 @@ import { nameOf, outputOf } from '../../features/processes/finish.ts';
 import { listProcesses, type Process, requestStop } from '../../features/processes/processes.ts';
 import { rootRunId } from '../../features/runs/runs.ts';
 import { cancelTask, checkMayChange } from '../../features/tasks/control.ts';
-import { listTasks, type Task } from '../../features/tasks/tasks.ts';
+import { listTasks, runningAndLatestTasks, type Task } from '../../features/tasks/tasks.ts';
 import { defineTool, staysLocal, type ToolContext, type Transaction } from './tool.ts';
 
 const LISTED = 10;
@@ -27,15 +27,11 @@ function processLine(process: Process): string {
 const taskLine = ({ id, title, status, progress }: Task): string =>
   `Task ${shortId(id)} (${title}): ${status}.${status === 'running' && progress.step ? ` Now: ${progress.step}` : ''}`;
 
-const tasksOf = (
-  { db, run }: ToolContext,
-  filter: Pick<Parameters<typeof listTasks>[1], 'idPrefix' | 'status' | 'limit'>,
-): Promise<Task[]> => listTasks(db, { space: spaceOf(run.scope), originSessionId: run.sessionId, withJobs: false, ...filter });
+const startedHere = ({ run }: ToolContext) => ({ space: spaceOf(run.scope), originSessionId: run.sessionId });
 
 async function list(context: ToolContext): Promise<string> {
   const commands = await listProcesses(context.db, { viewer: context.run, limit: LISTED });
-  const [running, latest] = [await tasksOf(context, { status: 'running', limit: 100 }), await tasksOf(context, { limit: LISTED })];
-  const tasks = [...running, ...latest.filter(({ status }) => status !== 'running')];
+  const tasks = await runningAndLatestTasks(context.db, { ...startedHere(context), limit: LISTED });
   return [...commands.map(processLine), ...tasks.map(taskLine)].join('\n') || 'This chat has no background commands and no tasks.';
 }
 
@@ -73,7 +69,7 @@ export const processTool = defineTool({
     if (!id) throw new UserError(`give the id of the command or the task to ${action}. The action list shows them.`);
     const [process] = await listProcesses(context.db, { viewer: context.run, id });
     if (process) return action === 'stop' ? stop(context, process) : `${processLine(process)}\n${outputOf(process)}`;
-    const [task, another] = await tasksOf(context, { idPrefix: id, limit: 2 });
+    const [task, another] = await listTasks(context.db, { ...startedHere(context), withJobs: false, idPrefix: id, limit: 2 });
     if (!task || id.length < shortId(task.id).length || another)
       throw new UserError(`this chat has no command or task "${clip(id, 40)}". The action list shows them.`, 'not_found');
     return action === 'stop' ? cancel(context, task) : taskLine(task);

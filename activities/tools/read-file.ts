@@ -4,6 +4,7 @@ import { mediaOf, notesOn, toldToModel } from '../../features/documents/told.ts'
 import { saveSighting, sightingOf } from '../../features/files/reads.ts';
 import { filesOf } from '../../features/workspace/reach.ts';
 import { isOfOthers } from './chat-files.ts';
+import { path } from './fields.ts';
 import { OUTPUT_LIMIT } from './output.ts';
 import { defineTool, staysLocal } from './tool.ts';
 
@@ -11,8 +12,6 @@ const PAGE = OUTPUT_LIMIT - 500;
 const PICTURES = 10;
 /** The folders of attachments and of saved tool output. */
 const FROM_OUTSIDE = /(^|\/)(inbox|\.output)\//;
-
-export const path = z.string().min(1, 'give a path');
 
 export const readFile = defineTool({
   name: 'read_file',

@@ -3,7 +3,7 @@ import { fenced } from '../../features/documents/fence.ts';
 import { findFiles } from '../../features/files/find.ts';
 import { isIndexBehind } from '../../features/files/indexing.ts';
 import { reachOf } from '../../features/workspace/reach.ts';
-import { line } from './memory.ts';
+import { line } from './fields.ts';
 import { defineTool, staysLocal } from './tool.ts';
 
 const HITS = 20;

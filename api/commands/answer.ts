@@ -2,6 +2,7 @@
 
 import type { Address } from '../../core/message.ts';
 import { oneLine } from '../../core/text.ts';
+import { channelOf } from '../../features/chat/presser.ts';
 import { decideApproval, type WaitingCard, waitingCards } from '../../features/guard/approvals.ts';
 import { answerQuestion, waitingQuestions } from '../../features/questions/answers.ts';
 import { questionFrom } from '../../features/questions/questions.ts';
@@ -47,11 +48,8 @@ export async function answerToCard(sql: Sql, { sessionId, typed, address, sentAt
   const [card, ...others] = cards;
   if (!card || cards.every(({ isOvertaken, isOwn }) => isOvertaken && !isOwn)) return undefined;
   if (others.length > 0 || card.isOvertaken) return async () => ({ reply: UNCLEAR });
-  const [decision, by] = [
-    NO.test(word) ? 'deny' : word.includes('always') ? 'always' : 'approve',
-    address?.channel ?? 'dashboard',
-  ] as const;
-  return async ({ tx }) => ({ reply: await decideApproval(tx, card.id, decision, by, true) });
+  const decision = NO.test(word) ? 'deny' : word.includes('always') ? 'always' : 'approve';
+  return async ({ tx }) => ({ reply: await decideApproval(tx, card.id, decision, channelOf({ address }), true) });
 }
 
 async function questionMeant(sql: Sql, { sessionId, typed, sentAt, replyTo, thread }: Answer): Promise<number | undefined> {

@@ -1,7 +1,7 @@
 // MCP servers. A secret that stands in an entry is replaced by a `${VAR}`, so that config.yaml never holds one.
 import type { Config } from '../../core/config.ts';
 import { INHERITED } from '../../features/mcp/variables.ts';
-import { envSchema, isKirasOwn } from '../../features/settings/schemas.ts';
+import { envSchema, isKirasVariable } from '../../features/settings/schemas.ts';
 import { leaveOut, type Move } from './move.ts';
 import { type Found, offerSecret, REFERENCE, SECRET_NAME, secretValue } from './secrets.ts';
 import type { SettingsFile } from './settings.ts';
@@ -29,7 +29,7 @@ const looksSecret = (text: string): boolean =>
   SECRET_FORMS.some((form) => form.test(text)) ||
   (text.match(/[\w+=-]{20,}/g) ?? []).some((run) => /\d/.test(run) && /[a-z\d]{12}/i.test(run));
 
-const isReadByKira = (name: string): boolean => isKirasOwn(name) || name in envSchema.shape || name.startsWith('PG');
+const isReadByKira = (name: string): boolean => isKirasVariable(name) || name in envSchema.shape || name.startsWith('PG');
 
 function entryFor(move: Move, server: string, given: Fields, found: Found): Fields {
   const variable = (part: string): string => `MCP_${server}_${part}`.toUpperCase().replace(/\W/g, '_');

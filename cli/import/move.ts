@@ -10,7 +10,7 @@ import { type Database, isOutage } from '../../store/db.ts';
 import { isWithin, readText, type Source } from './source.ts';
 import { jsonOf } from './values.ts';
 
-export interface Report {
+interface Report {
   imported: string[];
   /** How many things Kira has already. */
   present: number;

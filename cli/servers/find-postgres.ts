@@ -24,7 +24,7 @@ async function majorOf(program: string): Promise<number> {
 }
 
 /** Returns the folder of its programs, and installs nothing. Data opens only with the major version that made it, so `major` must match. */
-export async function postgresHere(variables: Variables, major: number | undefined, folders?: string[]): Promise<string | undefined> {
+async function postgresHere(variables: Variables, major: number | undefined, folders?: string[]): Promise<string | undefined> {
   const cached = versionedFolders(cacheFolder(variables), /^postgres-\d+$/).filter(isInstalled);
   for (const program of findAll('postgres', [...(folders ?? postgresFolders(variables)), ...cached])) {
     const bin = dirname(realpathSync(program));

@@ -7,7 +7,7 @@ import { clip, tail } from '../../core/text.ts';
 import { formatDuration } from '../../core/time.ts';
 import { proxyVariables } from '../../features/network/proxies.ts';
 import type { Variables } from '../../features/settings/environment.ts';
-import { envSchema, isKirasOwn } from '../../features/settings/schemas.ts';
+import { envSchema, isKirasVariable } from '../../features/settings/schemas.ts';
 import { findAll, pathFolders } from './programs.ts';
 
 const PROGRESS_MS = 15_000;
@@ -15,7 +15,7 @@ const STOPS = ['SIGINT', 'SIGTERM'];
 
 /** Resolves to why it failed, or to undefined if it worked. It gets none of Kira's variables, and its own output is not shown. */
 export async function runInstaller(variables: Variables, [program = '', ...args]: string[]): Promise<string | undefined> {
-  const inherited = Object.entries(variables).filter(([name]) => !(name in envSchema.shape || isKirasOwn(name)));
+  const inherited = Object.entries(variables).filter(([name]) => !(name in envSchema.shape || isKirasVariable(name)));
   const env = { ...Object.fromEntries(inherited), ...proxyVariables(variables) };
   const [child, startedAt] = [spawn(program, args, { env, stdio: ['ignore', 'pipe', 'pipe'] }), Date.now()];
   let output = '';
@@ -61,7 +61,7 @@ export interface Installing {
 
 let answer: Promise<boolean> | undefined;
 
-export const thisUser = (): Installing => ({
+const thisUser = (): Installing => ({
   isRoot: process.getuid?.() === 0,
   // One answer holds for all that this process installs.
   confirm:

@@ -21,10 +21,17 @@ export class MissingServers extends UserError {
   }
 }
 
-/** One after the other, so that a question is not mixed up with the other's progress. */
-export async function findInTurn(...finders: (false | (() => Promise<unknown>))[]): Promise<void> {
+/** Resolves to what each finder found. They run one after the other, so that a question is not mixed up with the other's progress. */
+export async function findInTurn(...finders: (false | (() => Promise<string>))[]): Promise<(string | undefined)[]> {
+  const found: (string | undefined)[] = [];
   const missing: Missing[] = [];
-  for (const find of finders.filter((finder) => finder !== false))
-    await find().catch((error) => (error instanceof MissingServers ? missing.push(...error.missing) : Promise.reject(error)));
+  for (const find of finders)
+    try {
+      found.push(find ? await find() : undefined);
+    } catch (error) {
+      if (!(error instanceof MissingServers)) throw error;
+      missing.push(...error.missing);
+    }
   if (missing.length > 0) throw new MissingServers(missing);
+  return found;
 }

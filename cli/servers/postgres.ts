@@ -35,16 +35,18 @@ async function asOrdinaryUser(): Promise<string[]> {
 export const majorOfData = async (state: string): Promise<number | undefined> =>
   Number(await readFile(join(state, 'postgres/PG_VERSION'), 'utf8').catch(ignoreMissing)) || undefined;
 
+/** `programsFolder` is what `findPostgres` gave, if the caller has looked already. */
 export async function startPostgres(
   state: string,
   socketFolder: string,
   variables: Variables,
   log: Log,
   signal: AbortSignal,
+  programsFolder?: string,
 ): Promise<Server> {
   const data = join(state, 'postgres');
   const major = await majorOfData(state);
-  const [bin, wrapper] = await Promise.all([findPostgres(variables, major), asOrdinaryUser()]);
+  const [bin, wrapper] = await Promise.all([programsFolder ?? findPostgres(variables, major), asOrdinaryUser()]);
   const env = { PATH: variables.PATH, LC_ALL: 'C' };
 
   if (!major) {

@@ -12,7 +12,7 @@ const receiptSchema = z.object({
   reply: messageSchema.nullable(),
   error: z.string().nullable(),
 });
-export type Outcome = z.infer<typeof receiptSchema>;
+type Outcome = z.infer<typeof receiptSchema>;
 
 export interface Turn {
   outcome: Promise<Outcome>;

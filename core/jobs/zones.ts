@@ -3,7 +3,7 @@ import { DAY, localTime, MINUTE } from '../time.ts';
 
 export function offsetAt(instant: number, zone: string): number {
   const { date, time } = localTime(new Date(instant), zone);
-  return Date.parse(`${date}T${time}Z`) - Math.floor(instant / MINUTE) * MINUTE;
+  return Date.parse(`${date.padStart(10, '0')}T${time}Z`) - Math.floor(instant / MINUTE) * MINUTE;
 }
 
 /** The first minute after `from` at which the offset is no longer what it was. It must have changed by `to`. */

@@ -2,7 +2,7 @@
 import type postgres from 'postgres';
 import { asCode, literally } from '../../core/fences.ts';
 import { isWithin } from '../../core/jobs/window.ts';
-import { clip } from '../../core/text.ts';
+import { clip, listInWords } from '../../core/text.ts';
 import { DAY, localTime, MINUTE } from '../../core/time.ts';
 import type { Loop } from '../../core/wakeup.ts';
 import { type Sql, type Tx, transact } from '../../store/db.ts';
@@ -22,13 +22,13 @@ const DAYTIME = { enabled: true, start: '08:00', end: '23:00' };
 /** What is older than this was done while the guard was off. */
 const SUMMED_UP_FOR_MS = 7 * DAY;
 
-interface Untold {
+interface Unreported {
   changes: Change[];
   departures: Departure[];
 }
 
 /** Memory and ordinary files need no receipt. */
-async function untold({ home }: Context, sql: Sql, where: postgres.Fragment): Promise<Untold> {
+async function findUnreported({ home }: Context, sql: Sql, where: postgres.Fragment): Promise<Unreported> {
   const [changes, departures] = await Promise.all([
     sql<Change[]>`select * from changes where ${where} and run_id is not null and message_id is null and status = 'made' order by id`,
     sql<
@@ -61,16 +61,16 @@ const someOf = (lines: string[]): string[] => {
     : distinct;
 };
 
-function linesOf({ changes, departures }: Untold): string[] {
+function linesOf({ changes, departures }: Unreported): string[] {
   const told = someOf(departures.map(({ kind, target }) => DEPARTURES[kind](target)));
   const lines = [
     ...someOf(changes.map(describeChange).map(literally)),
-    ...(told.length > 0 ? [`${WITHOUT_ASKING} ${new Intl.ListFormat('en-GB').format(told)}`] : []),
+    ...(told.length > 0 ? [`${WITHOUT_ASKING} ${listInWords(told)}`] : []),
   ];
   return lines.map((line) => `${line}.`);
 }
 
-async function tell(tx: Tx, target: ReplyTarget, text: string, { changes, departures }: Untold): Promise<void> {
+async function tell(tx: Tx, target: ReplyTarget, text: string, { changes, departures }: Unreported): Promise<void> {
   const buttons = changes[0] && [{ label: 'Undo', action: `receipt:${changes[0].id}:undo` }];
   // It has no run, so that whoever waits for a run's last message still gets the reply.
   const messageId = await say(tx, { ...target, runId: null }, { text, buttons, notice: true });
@@ -81,14 +81,15 @@ async function tell(tx: Tx, target: ReplyTarget, text: string, { changes, depart
 /** For a turn that someone asked for, with its sub-agents. What a shared chat sent out is for the owner's eyes, and waits for the day's summary. */
 export async function giveReceipt(context: Context, tx: Tx, run: Run, target: () => Promise<ReplyTarget>): Promise<void> {
   if (context.settings.config().guard.mode === 'off') return;
-  const all = await untold(context, tx.sql, ofRun(tx.sql, run.id));
+  const all = await findUnreported(context, tx.sql, ofRun(tx.sql, run.id));
   const own = run.scope.shared ? { ...all, departures: [] } : all;
   const lines = linesOf(own);
   if (lines.length > 0) await tell(tx, await target(), `Receipt: ${lines.join('\n')}`, own);
 }
 
-/** Tells the owner, once a day and in the daytime, whatever the days before have left untold. */
-export async function sumUpUnattended(context: Context, now = new Date()): Promise<void> {
+/** Tells the owner, once a day and in the daytime, whatever the days before have left unreported. */
+async function sumUpUnattended(context: Context): Promise<void> {
+  const now = new Date();
   const { guard, timezone, cron } = context.settings.config();
   if (guard.mode === 'off' || !isWithin(cron.active_window?.enabled ? cron.active_window : DAYTIME, now, timezone)) return;
   const { date } = localTime(now, timezone);
@@ -96,7 +97,11 @@ export async function sumUpUnattended(context: Context, now = new Date()): Promi
     const { sql } = tx;
     if (!(await isFirstNotice(sql, `unattended ${date}`))) return;
     const since = new Date(now.getTime() - SUMMED_UP_FOR_MS);
-    const left = await untold(context, sql, sql`created_at > ${since} and created_at < ${date}::text::timestamp at time zone ${timezone}`);
+    const left = await findUnreported(
+      context,
+      sql,
+      sql`created_at > ${since} and created_at < ${date}::text::timestamp at time zone ${timezone}`,
+    );
     const lines = linesOf(left).map((line) => `- ${line}`);
     if (lines.length > 0)
       await tell(tx, await ownersReplyTarget(context, sql), `Receipt for work that you did not watch:\n${lines.join('\n')}`, left);

@@ -51,6 +51,7 @@ async function linesFor(context: Context, accounts: Account[], asked: Query, sig
   const lines = [
     ...(freeMinutes ? freeLines(entries, range, clock, freeMinutes, hours) : []),
     ...shown.map((entry) => lineOf(entry, clock, found.length > FEW ? 100 : 2000)),
+    // These stand for the events that are cut, so that `cut` counts them.
     ...found.slice(MAX_LINES).map(() => ''),
   ];
   return [...cut(lines, MAX_LINES, 'Ask for fewer days.'), ...gaps.map((gap) => `[${gap}]`)];

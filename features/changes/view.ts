@@ -1,6 +1,7 @@
 // A logged change as people see it.
 import { providerInWords, providersOf, scriptOfProvider } from '../../core/jobs/providers.ts';
 import { inWords, repeatInWords } from '../../core/jobs/words.ts';
+import { listInWords } from '../../core/text.ts';
 import type { ChangeView } from '../../core/views/changes.ts';
 import { type Change, isOfKind, type JobState } from './log.ts';
 
@@ -23,7 +24,7 @@ export const differingFields = (before: JobState, after: JobState): (keyof JobSt
 function outlineOf({ schedule, zoneUsed, provider, outputChannel, recipient, repeatUntilDone }: JobState): string {
   const when = inWords(schedule, zoneUsed).replace(/^\p{Lu}/u, (letter) => letter.toLowerCase());
   const sources = providersOf({ provider }).filter((each) => !scriptOfProvider(each));
-  const source = new Intl.ListFormat('en-GB').format(new Set(sources.map(providerInWords)));
+  const source = listInWords(new Set(sources.map(providerInWords)));
   const output = recipient ? `writing to ${recipient}` : outputChannel === 'silent' && 'without telling you of its runs';
   return [when, repeatUntilDone && repeatInWords(repeatUntilDone), source && `reading ${source}`, output].filter(Boolean).join(', ');
 }
@@ -34,7 +35,7 @@ function describeJob({ before, after }: Change<'job'>): string {
   const keys = differingFields(before, after);
   const changed = FIELDS.flatMap(([key, word]) => (keys.includes(key) ? word : []));
   if (changed.length === 0) return `${after.enabled ? 'Resumed' : 'Paused'} "${after.name}"`;
-  return `Changed the ${new Intl.ListFormat('en-GB').format(changed)} of "${after.name}": ${after.enabled ? outlineOf(after) : 'paused'}`;
+  return `Changed the ${listInWords(changed)} of "${after.name}": ${after.enabled ? outlineOf(after) : 'paused'}`;
 }
 
 /** One sentence of plain text, with no full stop. */

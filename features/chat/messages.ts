@@ -90,6 +90,22 @@ export async function revise(tx: Tx, id: number | null, text: string, hasLostBut
   return true;
 }
 
+/** What decides whether a typed answer is meant for a message that waits for one. */
+export interface Shown {
+  shownAt: Date;
+  /** The platform's ids for its messages. */
+  sentIds: string[];
+  /** The agent has said something since, which a plain answer may be meant for. */
+  isOvertaken: boolean;
+}
+
+/** The columns of `Shown`, for a query that joins `messages` as `shown`. */
+export const shownColumns = (sql: Sql) => sql`
+  shown.created_at as shown_at,
+  array(select json_array_elements(results) ->> 'messageId' from outbox where message_id = shown.id) as sent_ids,
+  exists (select from messages where session_id = shown.session_id and id > shown.id and role = 'assistant'
+    and (not notice or author is not null)) as is_overtaken`;
+
 /** Undefined once the message has lost its buttons. */
 export async function unansweredText(sql: Sql, id: number | null): Promise<string | undefined> {
   return (await sql<MessageRow[]>`select text from messages where id = ${id} and json_array_length(buttons) > 0`)[0]?.text;

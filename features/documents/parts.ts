@@ -1,6 +1,6 @@
 // Cuts a document into parts that fit, each of which says where the next begins.
 import { UserError } from '../../core/errors.ts';
-import { cleanText, clip, head, maskSecrets, plural } from '../../core/text.ts';
+import { capitalised, cleanText, clip, head, maskSecrets, plural } from '../../core/text.ts';
 import type { DocumentQuery } from '../../core/views/workspace.ts';
 import type { Document, Part, Passage, Request } from './document.ts';
 
@@ -57,7 +57,7 @@ export async function partOf(document: Document, request: Request): Promise<Part
       );
     // A page that is asked for alone is also shown, so that its charts and its layout can be seen.
     const isShown = pictures > 0 && section.draw && (section.isPicture || (request.pages && first === last && offset === 0));
-    const title = unit && `${unit.charAt(0).toUpperCase()}${unit.slice(1)} ${safe(name)}`;
+    const title = unit && `${capitalised(unit)} ${safe(name)}`;
     const lead = [
       index > first && '\n\n',
       title && (isMarkdown ? `## ${title}\n\n` : `[${title}]\n`),

@@ -3,7 +3,7 @@ import { join, relative } from 'node:path';
 import { UserError } from '../../core/errors.ts';
 import { type Database, isOutage, type Sql, type Tx, transact } from '../../store/db.ts';
 import { type Author, browseChanges, type FileState, hashOf, isOfKind, logChange, unlogChange } from '../changes/log.ts';
-import { lockFile } from '../workspace/file-index.ts';
+import { lockPath } from '../workspace/file-index.ts';
 import type { Mount } from '../workspace/mounts.ts';
 import { type Walk, walkOwnFiles } from '../workspace/own-files.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -45,7 +45,7 @@ export async function changeMountedFile(
 ): Promise<void> {
   for (let tries = 0; tries < TRIES; tries += 1) {
     const planned = await transact(db, async (tx) => {
-      await lockFile(tx.sql, path);
+      await lockPath(tx.sql, path);
       const { state: before, bytes } = await look(workspace, path);
       const content = await edit(before, tx.sql);
       if (content === undefined) return undefined;
@@ -58,7 +58,7 @@ export async function changeMountedFile(
     if (!planned) return;
     const { before, wanted, id } = planned;
     const isMade = await transact(db, async (tx) => {
-      await lockFile(tx.sql, path);
+      await lockPath(tx.sql, path);
       if ((await look(workspace, path)).state?.hash !== before?.hash) return unlogChange(tx, id).then(() => false);
       await (wanted ? workspace.write(path, wanted) : workspace.remove(path));
       return true;

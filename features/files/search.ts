@@ -5,6 +5,7 @@ import type { FileMatch } from '../../core/views/workspace.ts';
 import type { Sql } from '../../store/db.ts';
 import { letterPatterns } from '../memory/search/spellings.ts';
 import { fold, hashTerm, termsOf } from '../memory/search/terms.ts';
+import { isUnder } from '../workspace/file-index.ts';
 import { isKirasOwn } from '../workspace/own-files.ts';
 import { hashesOf, type Part } from './indexing.ts';
 
@@ -19,7 +20,7 @@ interface Word {
 }
 
 /** Small words such as "the" are left out, unless the query has no others. */
-export function wordsIn(query: string): Word[] {
+function wordsIn(query: string): Word[] {
   const words = query.split(/\s+/).filter(Boolean);
   const isSmall = (word: string): boolean => termsOf(word).length > 0 && termsOf(word).every(({ kind }) => kind === 'stop');
   return (words.every(isSmall) ? words : words.filter((word) => !isSmall(word))).slice(0, MAX_WORDS).map((text) => {
@@ -39,7 +40,7 @@ const scoreOf = (words: Word[], hashes: number[]): number =>
   );
 
 /** The line of these parts that has most of the words, cut short round the first of them. */
-export function bestLine(parts: Part[], words: Word[]): Pick<FileMatch, 'place' | 'excerpt'> {
+function bestLine(parts: Part[], words: Word[]): Pick<FileMatch, 'place' | 'excerpt'> {
   let best: { score: number; part: Part; text: string; index: number } | undefined;
   for (const part of parts)
     for (const [index, text] of part.text.split('\n').entries()) {
@@ -53,9 +54,6 @@ export function bestLine(parts: Part[], words: Word[]): Pick<FileMatch, 'place' 
   const excerpt = `${from > 0 ? '…' : ''}${clip(text.slice(from), EXCERPT)}`.toWellFormed();
   return { place: best.part.place ?? `line ${best.part.line + best.index}`, excerpt };
 }
-
-const isUnder = (sql: Sql, folder: string) =>
-  folder ? sql`(path = ${folder} or (path > ${`${folder}/`} and path < ${`${folder}0`}))` : sql`true`;
 
 /** The pattern knows every capital and accent, and is slow, so it is kept for the names that are not plain ASCII. */
 const hasInName = (sql: Sql, { text }: Word) => sql`

@@ -14,7 +14,7 @@ import { memoryFileAt } from '../memory/paths.ts';
 import { isEmptied } from '../memory/versions.ts';
 import { stampOf } from '../settings/atomic-files.ts';
 import { SAVE_SETTLE_MS, watchWorkspace } from '../workspace/changes.ts';
-import { lockFile } from '../workspace/file-index.ts';
+import { isUnder, lockPath } from '../workspace/file-index.ts';
 import { isForeign, isKirasOwn, walkOwnFiles } from '../workspace/own-files.ts';
 import { keepContent, MAX_KEPT_BYTES, pruneContents, roomForCopies } from './contents.ts';
 
@@ -59,10 +59,9 @@ const MOVES_LOCK = 'moving files';
  * `to` is null if they leave the workspace for a mount.
  */
 export async function trackMove({ sql }: Tx, from: string, to: string | null, rename: () => Promise<void>): Promise<void> {
-  const under = (path: string) => sql`(path = ${path} or (path > ${`${path}/`} and path < ${`${path}0`}))`;
   await sql`select pg_advisory_xact_lock(hashtext(${MOVES_LOCK}))`;
-  await sql`delete from tracked_files where ${under(to ?? from)}`;
-  if (to) await sql`update tracked_files set path = ${to} || substr(path, length(${from}::text) + 1) where ${under(from)}`;
+  await sql`delete from tracked_files where ${isUnder(sql, to ?? from)}`;
+  if (to) await sql`update tracked_files set path = ${to} || substr(path, length(${from}::text) + 1) where ${isUnder(sql, from)}`;
   await rename();
 }
 
@@ -83,7 +82,7 @@ export async function noteFile(
   const { sql } = tx;
   const [, , [known]] = await Promise.all([
     sql`select pg_advisory_xact_lock_shared(hashtext(${MOVES_LOCK}))`,
-    lockFile(sql, path),
+    lockPath(sql, path),
     sql<Tracked[]>`select * from tracked_files where path = ${path}`,
   ]);
   // The stamp is taken first: if the file changes in between, the next look sees a new stamp and reads it again.

@@ -10,7 +10,7 @@ import { isSpent } from '../memory/corrections/correct.ts';
 import { changeFile, forgetFile, workspaceOf } from '../memory/files.ts';
 import { FACTS_FOLDER, memoryFileAt } from '../memory/paths.ts';
 import { reviseVersions, versionedPaths } from '../memory/versions.ts';
-import { lockFile } from '../workspace/file-index.ts';
+import { lockPath } from '../workspace/file-index.ts';
 import { isKirasOwn, walkOwnFiles } from '../workspace/own-files.ts';
 import { type Pass, survey } from './pass.ts';
 import { RECORDS } from './records.ts';
@@ -67,7 +67,7 @@ async function forgetInOtherFile(pass: Pass, path: string): Promise<void> {
   else return pass.leave(notProse(path));
   if (pass.isForReal)
     await transact(pass.db, async ({ sql }) => {
-      await lockFile(sql, path);
+      await lockPath(sql, path);
       const bytes = revised(pass, (await workspace.read(path, MAX_BYTES))?.bytes);
       if (bytes) await workspace.write(path, bytes);
     });

@@ -4,7 +4,7 @@ import { cardText, describeGrant } from '../../core/approvals.ts';
 import { UserError } from '../../core/errors.ts';
 import type { ApprovalView, Wording } from '../../core/views/runs.ts';
 import { json, type Sql, type Tx } from '../../store/db.ts';
-import { type ReplyTarget, revise, say } from '../chat/messages.ts';
+import { type ReplyTarget, revise, type Shown, say, shownColumns } from '../chat/messages.ts';
 import { startClock, wakeRun } from '../runs/control.ts';
 import type { Judged } from './actions.ts';
 import { addGrants, type NewGrant } from './grants.ts';
@@ -130,29 +130,22 @@ export async function decideApproval(tx: Tx, id: number, decision: Decision, by:
   return `Approved. From now on you always allow ${[...new Set(open.flatMap(({ wording }) => wording.always))].join(' and ')}.`;
 }
 
-export interface WaitingCard {
+export interface WaitingCard extends Shown {
   /** That of its first request. */
   id: number;
   channel: string;
-  shownAt: Date;
   /** It is still queued for its platform. */
   isUnsent: boolean;
-  /** The platform's ids for its messages. */
-  sentIds: string[];
   /** The chat's own turn waits for it. */
   isOwn: boolean;
-  /** The agent has said something since, which a plain answer may be meant for. */
-  isOvertaken: boolean;
 }
 
 /** The cards that wait in a session's chat. */
 export const waitingCards = (sql: Sql, sessionId: string): Promise<WaitingCard[]> => sql<WaitingCard[]>`
-  select min(approvals.id) as id, card.channel, card.created_at as shown_at, bool_or(approvals.session_id = card.session_id) as is_own,
-    exists (select from messages where session_id = card.session_id and id > card.id and role = 'assistant' and (not notice or author is not null)) as is_overtaken,
-    exists (select from outbox where message_id = card.id and closed_at is null and unanswered = 0) as is_unsent,
-    array(select json_array_elements(results) ->> 'messageId' from outbox where message_id = card.id) as sent_ids
-  from approvals join messages card on card.id = message_id
-  where status = 'pending' and expires_at > now() and card.session_id = ${sessionId} group by card.id`;
+  select min(approvals.id) as id, shown.channel, bool_or(approvals.session_id = shown.session_id) as is_own, ${shownColumns(sql)},
+    exists (select from outbox where message_id = shown.id and closed_at is null and unanswered = 0) as is_unsent
+  from approvals join messages shown on shown.id = message_id
+  where status = 'pending' and expires_at > now() and shown.session_id = ${sessionId} group by shown.id`;
 
 export async function listApprovals(
   sql: Sql,

@@ -23,7 +23,7 @@ export interface Restrained<T> {
   wasPutBack: boolean;
 }
 
-/** Follows a command that runs for too long to be told of only at its end. */
+/** Hears what happens to a background command while it runs. */
 export interface Watcher {
   /** Is given what `putBackAfterCrash` would need, before the command starts. */
   onMark(lastChangeId: number): Promise<void>;

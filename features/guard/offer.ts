@@ -29,7 +29,7 @@ async function effectOnCommands(context: Context): Promise<string> {
   return isHeld ? 'My commands would reach only the sites that you allow.' : 'With your present sandbox, each of my commands would ask.';
 }
 
-/** The migration that brought the guard marks the older home's notice as given in a new database. */
+/** A new home gets no offer for being old, because a migration marks that notice as given in a new database. */
 export const offerLoop = (context: Context): Loop => ({
   purpose: 'offer the guard',
   everyMs: (hasFailed) => (hasFailed ? MINUTE : DAY),

@@ -38,7 +38,7 @@ const free = (basis: Basis): Ruling => ({ verdict: 'free', basis });
 
 const granted = ({ grants }: Facts, tool: string): string[] => grants.flatMap((grant) => (grant.tool === tool ? grant.pattern : []));
 
-/** Only `mode: ask` holds anything back that did not ask before there was a guard. */
+/** The strict ruling holds only under `mode: ask`. Under the other modes the action goes ahead. */
 const byMode = ({ mode }: Facts, strict: Ruling): Ruling => (mode === 'ask' ? strict : free(mode === 'tell' ? 'told' : 'unguarded'));
 
 function ofAllowedHost(host: string, facts: Facts): Ruling | undefined {
@@ -81,7 +81,7 @@ function ofMessage({ recipient: { id }, job }: Action<'message'>, facts: Facts):
   return !job && facts.job.recipients.includes(id) ? free('job') : byMode(facts, ASK);
 }
 
-/** Mail came with the guard, so it asks in every mode. */
+/** Mail asks in every mode, unless each of its recipients is always allowed. */
 function ofMail({ addresses, doubt }: Action<'mail'>, facts: Facts): Ruling {
   const isGranted = addresses.length > 0 && addresses.every((address) => granted(facts, 'recipient').includes(address));
   return isGranted && !doubt ? free('granted') : ASK;

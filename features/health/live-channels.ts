@@ -1,4 +1,4 @@
-// Proves a channel by writing to the owner: a message, an edit of it and a file.
+// Checks a channel by writing to the owner: a message, an edit of it and a file.
 import { randomBytes } from 'node:crypto';
 import { type Channel, SendError, type SendOptions } from '../../channels/channel.ts';
 import { channelName, directAddress, type Outgoing } from '../../core/message.ts';
@@ -9,7 +9,7 @@ import { runCheck } from './doctor.ts';
 const TIMEOUT_MS = 20_000;
 const FILE = { name: 'kira-doctor.txt', bytes: Buffer.from('Kira can send you files.\n') };
 
-export async function proveChannel(channel: Channel, owner: string | undefined): Promise<CheckResult[]> {
+export async function checkChannelLive(channel: Channel, owner: string | undefined): Promise<CheckResult[]> {
   const name = channelName(channel);
   if (!owner)
     return [{ name, status: 'warning', detail: 'It has no owner to write to yet. Start Kira, pair with the bot, and run this again.' }];

@@ -1,4 +1,4 @@
-// Proves a route with real calls: a streamed reply, a tool round, a picture and a structured answer.
+// Checks a route with real calls: a streamed reply, a tool round, a picture and a structured answer.
 import { z } from 'zod';
 import { clip, oneLine, parseJson } from '../../core/text.ts';
 import { MINUTE } from '../../core/time.ts';
@@ -26,7 +26,7 @@ const USUAL_TOKENS = 100;
 const TIMEOUT_MS = 2 * MINUTE;
 const SECRET_WORD = 'marzipan';
 
-/** What proving this route will probably cost, and what it can cost if the model thinks for as long as it may. */
+/** What checking this route will probably cost, and what it can cost if the model thinks for as long as it may. */
 export function liveCost(sources: VendorSources, route: string, tools: ToolSpec[]): { likelyUsd: number; mostUsd: number } {
   const input = 2 * estimateTokens(JSON.stringify(tools)) + CALLS * 200;
   const cost = (output: number): number =>
@@ -84,7 +84,7 @@ async function structuredAnswer(ask: Ask): Promise<Detail> {
 }
 
 /** The checks run one after another, so that a local server is not crowded. */
-export async function proveRoute(
+export async function checkRouteLive(
   sources: VendorSources,
   route: string,
   tools: ToolSpec[],

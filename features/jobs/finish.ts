@@ -3,7 +3,7 @@
 import { messageOf } from '../../core/errors.ts';
 import { isSilence } from '../../core/jobs/silence.ts';
 import { notePath } from '../../core/scope.ts';
-import { clip, oneLine } from '../../core/text.ts';
+import { clip, listInWords, oneLine } from '../../core/text.ts';
 import { inLocalTime, localTime, MINUTE } from '../../core/time.ts';
 import { isOutage, type Tx } from '../../store/db.ts';
 import { noteResult } from '../chat/conversations.ts';
@@ -85,7 +85,7 @@ async function send(context: Context, tx: Tx, job: Job, jobRun: JobRun, output: 
 async function gapsOf({ sql }: Tx, { jobId, collected }: JobRun, isSilent: boolean): Promise<string> {
   const failed = [...new Set(collected?.failed)];
   const known = isSilent && failed.length > 0 ? (await lastCollected(sql, jobId))?.failed : [];
-  return failed.some((name) => !known?.includes(name)) ? `(I could not read ${new Intl.ListFormat('en-GB').format(failed)}.)` : '';
+  return failed.some((name) => !known?.includes(name)) ? `(I could not read ${listInWords(failed)}.)` : '';
 }
 
 const isOutOfReach = ({ status, cause, isRefused }: Outcome): boolean =>

@@ -2,6 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { countDue, nextRun } from '../../core/jobs/schedule.ts';
+import { MAIN_SESSION } from '../../core/message.ts';
 import type { AlarmOutcome, Fired } from '../../core/orchestration.ts';
 import { runtimeFor } from '../../core/scope.ts';
 import { type Tx, transact } from '../../store/db.ts';
@@ -103,7 +104,11 @@ async function start(context: Context, tx: Tx, job: Job, jobRun: JobRun): Promis
   const runtime = runtimeFor(job.scope, context.settings.agent(job.scope.agent));
   // A script or a provider runs first, and the brief is written from what it returns.
   const brief = kindOfJob(job).firstStep ? null : await briefOf(context, tx.sql, job, jobRun);
-  const origin = { originSessionId: job.scope.shared ?? 'main', originAddress: addressOfOutput(job.outputChannel) ?? null, jobId: job.id };
+  const origin = {
+    originSessionId: job.scope.shared ?? MAIN_SESSION,
+    originAddress: addressOfOutput(job.outputChannel) ?? null,
+    jobId: job.id,
+  };
   await createBackgroundRun(tx, {
     id,
     kind: 'job',

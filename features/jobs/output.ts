@@ -56,6 +56,7 @@ export async function recipientOf(
   return { id: outputChannel, name: title ? `${title} (${outputChannel})` : outputChannel };
 }
 
+/** The id of the newest outbox row that waits for this chat. */
 export async function latestRowFor(sql: Sql, address: Address): Promise<number | null> {
   const [row] = await sql<{ id: number }[]>`select max(id) as id from outbox where chat = ${chatKey(address)} and closed_at is null`;
   return row?.id ?? null;

@@ -70,8 +70,16 @@ export async function bytesOf(mail: Mail, messageId: string, isKept: boolean): P
   const { default: MailComposer } = await import('nodemailer/lib/mail-composer');
   const { account, to, cc, bcc, subject, body, ancestry, files } = mail;
   const node = new MailComposer({
-    ...{ from: { name: account.fromName ?? '', address: account.address }, to, cc, bcc, subject, text: body || '\n' },
-    ...{ messageId, inReplyTo: ancestry.at(-1), references: ancestry, newline: '\r\n' },
+    from: { name: account.fromName ?? '', address: account.address },
+    to,
+    cc,
+    bcc,
+    subject,
+    text: body || '\n',
+    messageId,
+    inReplyTo: ancestry.at(-1),
+    references: ancestry,
+    newline: '\r\n',
     attachments: files.map(({ path, bytes }) => ({ filename: oneLine(basename(path)), content: bytes })),
     disableFileAccess: true,
     disableUrlAccess: true,

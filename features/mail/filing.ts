@@ -1,11 +1,12 @@
 // Moves and marks messages, and takes that back. Nothing here deletes or expunges.
 import { TransientError, UserError } from '../../core/errors.ts';
+import { groupedBy } from '../../core/groups.ts';
 import { plural } from '../../core/text.ts';
 import { type Sql, transact } from '../../store/db.ts';
 import { type Author, type Change, changesOfRun, isOfKind, logChange, unlogChange } from '../changes/log.ts';
 import type { Context } from '../context.ts';
 import { checked, folderFor, folderNamed, foldersOf, type Mailbox, noSuchFolder, withMailbox } from './imap.ts';
-import { findRefs, groupedBy, moveRefs, openFolder, type Ref, uidsOf } from './refs.ts';
+import { findRefs, moveRefs, openFolder, type Ref, uidsOf } from './refs.ts';
 
 const MARKS = {
   read: { flag: '\\Seen', isSet: true, word: 'read' },

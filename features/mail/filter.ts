@@ -11,8 +11,16 @@ const list = z
 const choice = z.stringbool({ error: 'use yes or no' }).optional();
 
 const filterSchema = z.strictObject({
-  ...{ from: list, to: list, subject: list, text: list, not_from: list, not_subject: list },
-  ...{ unread: choice, bulk: choice, idle: choice, folder: z.string().default('INBOX') },
+  from: list,
+  to: list,
+  subject: list,
+  text: list,
+  not_from: list,
+  not_subject: list,
+  unread: choice,
+  bulk: choice,
+  idle: choice,
+  folder: z.string().default('INBOX'),
 });
 
 export interface MailFilter {

@@ -36,7 +36,7 @@ export function serverAt(address: string): Server {
 const reasonOf = (error: unknown): string => Object(error).responseText ?? codeOf(error) ?? messageOf(error);
 
 /** These say that the server cannot take a login now, and not that it is wrong. Gmail says it in words alone. */
-const PASSING = /^(UNAVAILABLE|LIMIT|INUSE|SERVERBUG|THROTTLED|OVERQUOTA) |too many (simultaneous )?connections|bandwidth limits/i;
+const TRANSIENT = /^(UNAVAILABLE|LIMIT|INUSE|SERVERBUG|THROTTLED|OVERQUOTA) |too many (simultaneous )?connections|bandwidth limits/i;
 
 /** The connection is closed when `signal` aborts. */
 export function connectImap(context: Context, account: Account, signal: AbortSignal, options: ImapFlowOptions): Promise<ImapFlow> {
@@ -54,7 +54,7 @@ export function connectImap(context: Context, account: Account, signal: AbortSig
     client.on('close', () => signal.removeEventListener('abort', close));
     await client.connect().catch((error) => {
       client.close();
-      if (error.authenticationFailed && !PASSING.test(`${error.serverResponseCode} ${reasonOf(error)}`))
+      if (error.authenticationFailed && !TRANSIENT.test(`${error.serverResponseCode} ${reasonOf(error)}`))
         throw new LoginRefused(reasonOf(error));
       const text = `the mail server of ${account.name} could not be reached (${error.tlsFailed ? messageOf(error) : reasonOf(error)}).`;
       throw error.tlsFailed || /CERT/.test(codeOf(error) ?? '') ? new UserError(text) : new TransientError(text);

@@ -37,7 +37,11 @@ export async function idsFor(
 ): Promise<Map<number, string>> {
   if (messages.length === 0) return new Map();
   const rows = messages.map(({ uid, envelope }) => ({
-    ...{ id: `mail-${newCode(8).toLowerCase()}`, account, folder, uidValidity, uid },
+    id: `mail-${newCode(8).toLowerCase()}`,
+    account,
+    folder,
+    uidValidity,
+    uid,
     messageId: envelope?.messageId?.match(/<[\x21-\x7e]{1,900}>/)?.[0] ?? null,
   }));
   const refs = await sql<{ id: string; uid: number }[]>`
@@ -79,10 +83,4 @@ export async function moveRefs(sql: Sql, { folder, uidValidity }: Place, moved: 
         uid = case when not exists (select from mail_refs other where other.account = mail_refs.account
           and other.folder = ${folder} and other.uid_validity = ${uidValidity} and other.uid = ${uid}) then ${uid}::bigint end
       where id = ${id}`;
-}
-
-export function groupedBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
-  return groups;
 }

@@ -13,7 +13,7 @@ import type { StdioTarget } from '../../core/mcp/config.ts';
 import { serverPrefix } from '../../core/mcp/names.ts';
 import { maskSecrets, oneLine, tail } from '../../core/text.ts';
 import { proxyVariables } from '../network/proxies.ts';
-import { isKirasOwn } from '../settings/schemas.ts';
+import { isKirasVariable } from '../settings/schemas.ts';
 import { killGroup } from '../shell/process.ts';
 import { MAX_MESSAGE_BYTES, type McpHost, TOO_LARGE } from './host.ts';
 import { INHERITED, secretsAmong } from './variables.ts';
@@ -46,7 +46,7 @@ async function launchOf(
   if (!target.cwd) await mkdir(cwd, { recursive: true });
   const fromFile = target.envFile ? parse(await readFile(pathOf(target.envFile))) : {};
   hide(secretsAmong(fromFile));
-  const passed = [...INHERITED.map((key) => [key, variables[key]]), ...Object.entries(fromFile).filter(([key]) => !isKirasOwn(key))];
+  const passed = [...INHERITED.map((key) => [key, variables[key]]), ...Object.entries(fromFile).filter(([key]) => !isKirasVariable(key))];
   const own = { ...Object.fromEntries(passed), ...target.env };
   // Programs differ in which spelling they prefer, so a variable that the entry sets is left out in both.
   const isSet = (key: string): boolean => Object.keys(own).some((other) => other.toLowerCase() === key.toLowerCase());

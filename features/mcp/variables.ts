@@ -3,7 +3,7 @@
 import { UserError } from '../../core/errors.ts';
 import type { McpServer } from '../../core/mcp/config.ts';
 import { nameOf, REFERENCE, textsOf, variablesIn } from '../../core/mcp/references.ts';
-import { isKirasOwn } from '../settings/schemas.ts';
+import { isKirasVariable } from '../settings/schemas.ts';
 
 type Target = McpServer['target'];
 type Values = Record<string, string>;
@@ -20,7 +20,7 @@ export function expanded<Kind extends Target>(target: Kind, variables: Values, w
   );
   function fill(_reference: string, kind: string | undefined, written: string, fallback: string | undefined): string {
     const name = nameOf(kind, written);
-    if (isKirasOwn(name)) throw new UserError(`A server cannot have ${name}, which is Kira's own. Use a variable of another name.`);
+    if (isKirasVariable(name)) throw new UserError(`A server cannot have ${name}, which is Kira's own. Use a variable of another name.`);
     const value = known.get(name) ?? fallback;
     if (value === undefined) throw new UserError(`${name} is not set. Add it under Settings on the dashboard.`);
     return value;

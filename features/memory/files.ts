@@ -12,6 +12,7 @@ import type { Context } from '../context.ts';
 import type { Run } from '../runs/runs.ts';
 import { runsWithCommandAt } from '../runs/steps.ts';
 import { stampOf } from '../settings/atomic-files.ts';
+import { lockPath } from '../workspace/file-index.ts';
 import { parseFrontMatter } from '../workspace/front-matter.ts';
 import { openWorkspace, type Workspace } from '../workspace/workspace.ts';
 import { dayOfEntry, dayOfPath, FACTS_FOLDER, memoryFileAt } from './paths.ts';
@@ -95,7 +96,7 @@ async function record(context: MemoryContext, tx: Tx, path: string, author?: Aut
 
 /** Takes the file's lock and stores any outside change. Returns the file as it is. */
 export async function lockFile(context: MemoryContext, tx: Tx, path: string, author?: Author): Promise<Buffer | undefined> {
-  await tx.sql`select pg_advisory_xact_lock(hashtext(${`file:${path}`}))`;
+  await lockPath(tx.sql, path);
   // Without this, a write into an emptied workspace would count as replacing what the file held.
   if (isEmptied(context.home.workspace)) await refill(tx.sql, context.home.workspace);
   return (await record(context, tx, path, author))?.content;

@@ -1,7 +1,7 @@
 // Reads past chat back for the model: a day of it, or what was said round one message.
 import { UserError } from '../../core/errors.ts';
 import { type Scope, searchSpaces } from '../../core/scope.ts';
-import { clip } from '../../core/text.ts';
+import { clip, linesThatFit } from '../../core/text.ts';
 import { localTime } from '../../core/time.ts';
 import type { Sql } from '../../store/db.ts';
 import type { Context } from '../context.ts';
@@ -55,11 +55,7 @@ export async function readDay(context: Context, scope: Scope, day: string, after
     where id > ${after} and created_at >= ${day}::text::date - 1 and created_at < ${day}::text::date + 2 order by id`;
   const ids = near.filter(({ createdAt }) => localTime(createdAt, timezone).date === day).map(({ id }) => id);
   const rows = await db<Row[]>`select * from messages where id = any(${ids.slice(0, MAX_MESSAGES)}::bigint[]) order by id`;
-  let room = PAGE_CHARACTERS;
-  const lines = (await linesOf(context, scope, rows)).filter((line) => {
-    room -= line.length + 1;
-    return room >= 0;
-  });
+  const lines = linesThatFit(await linesOf(context, scope, rows), PAGE_CHARACTERS);
   if (lines.length === 0) return `Nothing ${after ? 'more ' : ''}was said on ${day}.`;
   const rest = ids.length - lines.length;
   return lines.join('\n') + (rest > 0 ? `\n[${rest} more that day. Use history_read with after ${ids[lines.length - 1]} for them.]` : '');

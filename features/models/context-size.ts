@@ -5,8 +5,10 @@ export const COMPACT_ABOVE = 0.75;
 const OLDEST_SHARE = 0.75;
 const KEEP_AT_MOST = 0.35;
 
+export const BYTES_A_TOKEN = 3.2;
+
 /** The estimate errs on the high side. It is used only for text that the API has not yet counted. */
-export const estimateTokens = (text: string): number => Math.ceil(Buffer.byteLength(text) / 3.2);
+export const estimateTokens = (text: string): number => Math.ceil(Buffer.byteLength(text) / BYTES_A_TOKEN);
 
 export const estimateRequest = (request: ModelRequest): number =>
   request.messages

@@ -1,7 +1,7 @@
 // The list of model vendors, and the routes that an agent has by default.
 import { type Agent, type AgentFile, DEFAULT_ROUTE, vendorOf } from '../../core/agent.ts';
 import { anthropic } from './anthropic/vendor.ts';
-import { lackOfEndpoint } from './endpoints.ts';
+import { endpointOf, lackOfEndpoint } from './endpoints.ts';
 import { chatBody } from './openai/chat/body.ts';
 import { firstDialect } from './openai/dialects.ts';
 import { responsesBody } from './openai/responses/body.ts';
@@ -21,6 +21,10 @@ const openaiCompatible: ModelVendor = {
 export const vendorFor = (route: string): ModelVendor => VENDORS.get(vendorOf(route)) ?? openaiCompatible;
 
 export const lackOf = (sources: VendorSources, route: string): string | undefined => vendorFor(route).lackOf(sources, route);
+
+/** The name of the variable that holds the route's key, if it takes one. */
+export const keyVariableOf = (sources: VendorSources, route: string): string | undefined =>
+  vendorFor(route).keyVariable ?? endpointOf(sources, route)?.keyVariable;
 
 /** Fills in the routes that an agent's file leaves out. No default sends anything to a vendor that the owner has not chosen. */
 export function withRoutes(agent: AgentFile, main: AgentFile): Agent {

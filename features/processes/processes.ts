@@ -25,7 +25,7 @@ export interface NewProcess extends Pick<Process, 'command' | 'purpose'> {
 }
 
 /** A session that is bound to another agent no longer sees what it started before. */
-export interface Viewer {
+interface Viewer {
   sessionId: string;
   scope: Scope;
 }

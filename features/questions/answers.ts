@@ -3,28 +3,22 @@ import { UserError } from '../../core/errors.ts';
 import type { Address } from '../../core/message.ts';
 import type { Sql, Tx } from '../../store/db.ts';
 import { addNote } from '../chat/inbox.ts';
+import { type Shown, shownColumns } from '../chat/messages.ts';
 import { mayAnswerIn, type Presser } from '../chat/presser.ts';
 import { currentConversation } from '../chat/sessions.ts';
 import { type Question, settleQuestions } from './questions.ts';
 
-export interface Waiting extends Question {
+export interface Waiting extends Question, Shown {
   /** The session in which it was asked. */
   chatId: string;
   address: Address | null;
   text: string;
-  shownAt: Date;
-  /** The platform's ids for its messages. */
-  sentIds: string[];
-  /** The agent has said something since, which a plain answer may be meant for. */
-  isOvertaken: boolean;
 }
 
 /** The questions that wait, oldest first: one by its id, those in one chat, or all. */
 export const waitingQuestions = (sql: Sql, { id, chatId }: { id?: number; chatId?: string } = {}): Promise<Waiting[]> => sql<Waiting[]>`
-  select questions.*, shown.session_id as chat_id, shown.text, shown.created_at as shown_at,
-    (select address from outbox where message_id = shown.id) as address,
-    array(select json_array_elements(results) ->> 'messageId' from outbox where message_id = shown.id) as sent_ids,
-    exists (select from messages where session_id = shown.session_id and id > shown.id and role = 'assistant' and (not notice or author is not null)) as is_overtaken
+  select questions.*, shown.session_id as chat_id, shown.text, ${shownColumns(sql)},
+    (select address from outbox where message_id = shown.id) as address
   from questions join messages shown on shown.id = message_id
   where status = 'pending' and expires_at > now()
     ${id === undefined ? sql`` : sql`and questions.id = ${id}`} ${chatId === undefined ? sql`` : sql`and shown.session_id = ${chatId}`}

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { MAIN_AGENT } from '../../core/agent.ts';
 import { UserError } from '../../core/errors.ts';
+import { parseJson } from '../../core/text.ts';
 import type { Context } from '../context.ts';
 import type { Action } from '../guard/actions.ts';
 import { withRoutes } from '../models/vendors.ts';
@@ -16,11 +17,8 @@ const MAX_CHARACTERS = 6000;
 /** Models often send a list, a set of keys or null as JSON text. */
 function meant(value: unknown): unknown {
   if (typeof value !== 'string' || !/^\s*([[{]|null$)/.test(value)) return value;
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value;
-  }
+  const parsed = parseJson(value);
+  return parsed === undefined ? value : parsed;
 }
 
 /** The parsed settings have lists where the file has named entries, and no key leads into those. */

@@ -19,7 +19,7 @@ import { outlineJobs } from '../jobs/describe.ts';
 import { listJobs } from '../jobs/jobs.ts';
 import { formatUsd } from '../models/prices.ts';
 import type { Run } from '../runs/runs.ts';
-import { listTasks } from '../tasks/tasks.ts';
+import { runningAndLatestTasks } from '../tasks/tasks.ts';
 
 const LISTED = 12;
 const LINE_CHARACTERS = 350;
@@ -50,13 +50,8 @@ async function health(context: Context): Promise<string> {
 }
 
 async function work({ db, settings }: Context, space: string): Promise<string> {
-  const [jobs, running, latest] = await Promise.all([
-    listJobs(db, space),
-    listTasks(db, { space, withJobs: false, status: 'running', limit: 100 }),
-    listTasks(db, { space, withJobs: false, limit: 5 }),
-  ]);
+  const [jobs, tasks] = await Promise.all([listJobs(db, space), runningAndLatestTasks(db, { space, limit: 5 })]);
   const first = jobs.toSorted((a, b) => b.failures - a.failures || Number(b.enabled) - Number(a.enabled)).slice(0, LISTED);
-  const tasks = [...running, ...latest.filter(({ status }) => status !== 'running')];
   const lines = tasks.map(({ id, status, title }) => `${shortId(id)} ${status}: ${title}`);
   return `${list('Jobs', await outlineJobs(settings.config(), db, first), jobs.length)}\n${list('Running and latest tasks', lines)}`;
 }

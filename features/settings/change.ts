@@ -84,11 +84,16 @@ export async function draftSettings(home: Home, changes: SettingChange[]): Promi
   return { config, agents: drafts.flatMap(({ agents }) => agents) };
 }
 
-/** They apply in this process at once, and in any other within a second. */
-export async function changeSettings({ home, settings }: { home: Home; settings: Settings }, changes: SettingChange[]): Promise<void> {
-  await draftSettings(home, changes);
+/** For changes that `draftSettings` has accepted. They apply in this process at once, and in any other within a second. */
+export async function writeSettings({ home, settings }: { home: Home; settings: Settings }, changes: SettingChange[]): Promise<void> {
+  // Each file is checked again as it is written, since it may have been edited meanwhile.
   for (const file of byFile(home, changes)) await editFile(file.path, (bytes) => checked(file, bytes).text);
   settings.refresh();
+}
+
+export async function changeSettings(host: { home: Home; settings: Settings }, changes: SettingChange[]): Promise<void> {
+  await draftSettings(host.home, changes);
+  await writeSettings(host, changes);
 }
 
 export const valueAt = (data: unknown, key: YamlEdit['key']): unknown =>

@@ -14,7 +14,7 @@ export const envSchema = z.object({ ...baseEnvSchema.shape, ...platformVariables
 const VENDOR_KEYS = [...VENDORS.values()].flatMap(({ keyVariable }) => keyVariable ?? []);
 
 /** No command or MCP server may be given one of these variables. */
-export const isKirasOwn = (name: string): boolean =>
+export const isKirasVariable = (name: string): boolean =>
   /^(KIRA_|TEMPORAL_|DATABASE_URL$)/.test(name) || VENDOR_KEYS.includes(name) || isChannelToken(name);
 
 const SECRETS = [
@@ -43,7 +43,7 @@ export const configSchema = configSchemaWith({
     .string()
     .regex(/^[A-Za-z_]\w*$/, 'give only the name of a variable, and put its value in .env')
     .refine(
-      (name) => !isKirasOwn(name) && !/^(\w+_BOT_TOKEN\w*|PATH|HOME)$/.test(name),
+      (name) => !isKirasVariable(name) && !/^(\w+_BOT_TOKEN\w*|PATH|HOME)$/.test(name),
       "commands cannot have Kira's own variables; use another name",
     ),
   channelList: z.array(z.string(CHAT_HELP).trim().refine(isChatName, CHAT_HELP)),

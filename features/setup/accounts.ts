@@ -4,10 +4,10 @@ import { secretVariablesOf } from '../../core/accounts.ts';
 import { UserError } from '../../core/errors.ts';
 import { forgetTokens } from '../accounts/tokens.ts';
 import type { Context } from '../context.ts';
-import { changeSettings, draftSettings } from '../settings/change.ts';
+import { changeSettings, draftSettings, writeSettings } from '../settings/change.ts';
 import { isInherited, tidy, updateEnvFile, type Variables } from '../settings/environment.ts';
-import { proveAccount, proved, withVariables } from './proofs.ts';
 import { isFreeName } from './secrets.ts';
+import { verifyAccount, verifyOrRefuse, withVariables } from './verify.ts';
 
 const optional = z.string().max(2000).transform(tidy).optional();
 
@@ -52,9 +52,9 @@ export async function addAccount(context: Context, given: z.infer<typeof newAcco
   const changes = [{ key: ['accounts', name], value: entry }];
   const account = (await draftSettings(home, changes)).config?.accounts.find((other) => other.name === name);
   const trial = withVariables(context, secrets);
-  const outcome = account && (await proved(trial, () => proveAccount(trial, account)));
+  const outcome = account && (await verifyOrRefuse(trial, () => verifyAccount(trial, account)));
   await updateEnvFile(home, secrets);
-  await changeSettings(context, changes);
+  await writeSettings(context, changes);
   return [outcome || 'Saved.', oauth && 'Now sign in.'].filter(Boolean).join(' ');
 }
 

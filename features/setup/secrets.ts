@@ -7,27 +7,24 @@ import { variablesIn } from '../../core/mcp/references.ts';
 import { maskSecrets } from '../../core/text.ts';
 import type { SecretView, VendorView } from '../../core/views/settings.ts';
 import type { Context } from '../context.ts';
-import { endpointOf, HOSTED_VENDORS } from '../models/endpoints.ts';
-import { VENDORS, vendorFor } from '../models/vendors.ts';
+import { HOSTED_VENDORS } from '../models/endpoints.ts';
+import { keyVariableOf, VENDORS } from '../models/vendors.ts';
 import { changeSettings, isManaged, refuseIfManaged } from '../settings/change.ts';
 import { envLine, isInherited, needsRestart, tidy, updateEnvFile } from '../settings/environment.ts';
-import { envSchema, isKirasOwn } from '../settings/schemas.ts';
-import { proveAccount, proveBrave, proved, proveRoute, proveToken, proveVoice, withVariables } from './proofs.ts';
+import { envSchema, isKirasVariable } from '../settings/schemas.ts';
+import { verifyAccount, verifyBrave, verifyOrRefuse, verifyRoute, verifyToken, verifyVoice, withVariables } from './verify.ts';
 
 /** `exec.env` is read and written whole. */
 const inTurn = pLimit(1);
 
 interface Secret extends Pick<SecretView, 'name' | 'usedBy'> {
   /** Kira cannot try what only a command or a server understands. */
-  prove?(context: Context): Promise<string>;
+  verify?(context: Context): Promise<string>;
 }
 
 export function vendorsOf(context: Context): VendorView[] {
   const names = new Set([...VENDORS.keys(), ...HOSTED_VENDORS, 'ollama', ...Object.keys(context.settings.config().vendors)]);
-  return [...names].map((name) => ({
-    name,
-    key: vendorFor(`${name}:`).keyVariable ?? endpointOf(context, `${name}:`)?.keyVariable ?? null,
-  }));
+  return [...names].map((name) => ({ name, key: keyVariableOf(context, `${name}:`) ?? null }));
 }
 
 /** Where two things use one variable, the first counts. */
@@ -35,20 +32,20 @@ function secretsIn(context: Context): Secret[] {
   const { accounts, mcp, exec } = context.settings.config();
   const all: Secret[] = [
     ...vendorsOf(context).flatMap(({ name, key }): Secret[] =>
-      key ? [{ name: key, usedBy: 'model', prove: (trial) => proveRoute(trial, `${name}:`) }] : [],
+      key ? [{ name: key, usedBy: 'model', verify: (trial) => verifyRoute(trial, `${name}:`) }] : [],
     ),
     { name: 'ANTHROPIC_WORKSPACE_ID', usedBy: 'model' },
     ...PLATFORMS.map(
-      (platform): Secret => ({ name: platform.tokenVariable, usedBy: 'channel', prove: (trial) => proveToken(trial, platform) }),
+      (platform): Secret => ({ name: platform.tokenVariable, usedBy: 'channel', verify: (trial) => verifyToken(trial, platform) }),
     ),
-    { name: 'BRAVE_API_KEY', usedBy: 'search', prove: proveBrave },
-    { name: 'TRANSCRIPTION_API_KEY', usedBy: 'voice', prove: proveVoice },
+    { name: 'BRAVE_API_KEY', usedBy: 'search', verify: verifyBrave },
+    { name: 'TRANSCRIPTION_API_KEY', usedBy: 'voice', verify: verifyVoice },
     ...accounts.flatMap((account) =>
       secretVariablesOf([account]).map(
         (name): Secret => ({
           name,
           usedBy: 'account',
-          prove: name === account.password || name === account.ics ? (trial) => proveAccount(trial, account) : undefined,
+          verify: name === account.password || name === account.ics ? (trial) => verifyAccount(trial, account) : undefined,
         }),
       ),
     ),
@@ -63,7 +60,7 @@ export const isFreeName = (name: string): boolean =>
   /^[A-Z][A-Z0-9_]{0,99}$/.test(name) &&
   !(
     name in envSchema.shape ||
-    isKirasOwn(name) ||
+    isKirasVariable(name) ||
     needsRestart(name) ||
     /^(PATH|HOME|SHELL|BASH_ENV|ENV|NODE_\w+|LD_\w+|DYLD_\w+)$/.test(name)
   );
@@ -78,7 +75,7 @@ export async function listSecrets(context: Context): Promise<SecretView[]> {
   }));
 }
 
-export async function refuseIfFixed({ home }: Context, name: string): Promise<void> {
+async function refuseIfFixed({ home }: Context, name: string): Promise<void> {
   await refuseIfManaged(home);
   if (isInherited(name))
     throw new UserError(`${name} is set in Kira's environment, which overrules what is saved here. Change it there.`, 'conflict');
@@ -97,7 +94,9 @@ export async function saveSecret(context: Context, name: string, given: string):
   if (!value) throw new UserError('The value is empty.');
   await refuseIfFixed(context, name);
   const trial = withVariables(context, { [name]: value });
-  const outcome = known?.prove && (await proved(trial, async () => (await known.prove?.(trial)) ?? ''));
+  const verify = known?.verify;
+  const outcome = verify && (await verifyOrRefuse(trial, () => verify(trial)));
+  // This throws for a value that .env cannot hold, before anything is written.
   envLine(name, value);
   // It is listed first, so that a crash cannot leave a value which is neither masked nor shown in Settings.
   if (!known)
@@ -113,5 +112,6 @@ export async function removeSecret(context: Context, name: string): Promise<void
   await refuseIfFixed(context, name);
   await updateEnvFile(context.home, { [name]: null });
   const rest = (): string[] => context.settings.config().exec.env.filter((other) => other !== name);
-  await inTurn(() => changeSettings(context, known.usedBy === 'commands' ? [{ key: 'exec.env', value: rest() }] : []));
+  if (known.usedBy === 'commands') await inTurn(() => changeSettings(context, [{ key: 'exec.env', value: rest() }]));
+  context.settings.refresh();
 }

@@ -1,13 +1,13 @@
-// What Settings shows, and its changes. One that names a model or a service is proved first.
+// What Settings shows, and its changes. One that names a model or a service is verified first.
 import { PLATFORMS } from '../../channels/platforms.ts';
 import { routesInUse } from '../../core/agent.ts';
 import type { ModelView, PlatformView, SettingChange, SettingsView } from '../../core/views/settings.ts';
 import { ownerCode, ownerOf } from '../chat/people.ts';
 import type { Context } from '../context.ts';
 import { isUnpriced, OFFERED_ROUTES, priceIn } from '../models/prices.ts';
-import { changeSettings, draftSettings, isManaged, writtenSetting } from '../settings/change.ts';
-import { proved, proveRoute, proveVoice } from './proofs.ts';
+import { draftSettings, isManaged, writeSettings, writtenSetting } from '../settings/change.ts';
 import { vendorsOf } from './secrets.ts';
+import { verifyOrRefuse, verifyRoute, verifyVoice } from './verify.ts';
 
 function modelsOf(context: Context): ModelView[] {
   const inUse = routesInUse(context.settings.agents());
@@ -59,10 +59,11 @@ export async function saveSettings(context: Context, changes: SettingChange[]): 
   const added = agents
     .flatMap(({ routes = [], side_routes = [] }) => [...routes, ...side_routes])
     .filter((route) => !known.includes(route));
-  const proofs = [...new Set(added)].map((route) => () => proveRoute(trial, route));
-  if (config.transcription.url && config.transcription.url !== settings.config().transcription.url) proofs.push(() => proveVoice(trial));
-  const outcomes = new Set(await Promise.all(proofs.map((proof) => proved(trial, proof))));
-  await changeSettings(context, changes);
+  const verifications = [...new Set(added)].map((route) => () => verifyRoute(trial, route));
+  if (config.transcription.url && config.transcription.url !== settings.config().transcription.url)
+    verifications.push(() => verifyVoice(trial));
+  const outcomes = new Set(await Promise.all(verifications.map((verify) => verifyOrRefuse(trial, verify))));
+  await writeSettings(context, changes);
   const doubts = added
     .filter((route) => isUnpriced(trial, route))
     .map((route) => `Kira does not know ${route}, so check its name and set its price.`);

@@ -17,8 +17,6 @@ import { askRunner, type Link, runRemotely, withLink } from './remote.ts';
 type Sandbox = 'bubblewrap' | 'runner' | 'none';
 type Host = Pick<Context, 'home' | 'env' | 'variables' | 'settings'>;
 
-export type { Gate };
-
 export interface Restraint {
   /** With it, the command has no network of its own where the sandbox can hold that, and goes through the worker's proxy. */
   gate?: Gate;

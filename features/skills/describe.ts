@@ -7,16 +7,18 @@ import { type FetchedSkill, isSkillFile, type SkillFile } from './fetch.ts';
 /** Of the files beside SKILL.md. More would be dozens of messages on a phone. */
 const CHARACTERS_SHOWN = 12_000;
 const NEEDS_LISTED = 15;
-const INTERPRETERS: Record<string, string> = {
-  py: 'python3',
-  sh: 'sh',
-  js: 'node',
-  mjs: 'node',
-  cjs: 'node',
-  ts: 'node',
-  rb: 'ruby',
-  pl: 'perl',
-};
+const INTERPRETERS = new Map(
+  Object.entries({
+    py: 'python3',
+    sh: 'sh',
+    js: 'node',
+    mjs: 'node',
+    cjs: 'node',
+    ts: 'node',
+    rb: 'ruby',
+    pl: 'perl',
+  }),
+);
 
 export interface Needs {
   programs: string[];
@@ -25,7 +27,7 @@ export interface Needs {
 
 function interpreterOf({ path, bytes }: SkillFile): string | undefined {
   const [, named] = String(bytes.subarray(0, 200)).match(/^#! ?\S*\/(?:env +(?:-S +)?)?([\w.-]+)/) ?? [];
-  return named ?? new Map(Object.entries(INTERPRETERS)).get(path.match(/\.(\w+)$/)?.[1] ?? '');
+  return named ?? INTERPRETERS.get(path.match(/\.(\w+)$/)?.[1] ?? '');
 }
 
 const isScript = (file: SkillFile): boolean => file.isExecutable || Boolean(interpreterOf(file));

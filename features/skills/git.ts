@@ -69,8 +69,17 @@ export async function withGit<Result>(url: URL, fetching: Fetching, work: (git: 
   const [folder, relay] = [await mkdtemp(join(tmpdir(), '.kira-skill-')), await openRelay(url, fetching)];
   const { PATH, GIT_SSL_CAINFO, SSL_CERT_FILE, SSL_CERT_DIR } = process.env;
   const env = {
-    ...{ PATH, GIT_SSL_CAINFO, SSL_CERT_FILE, SSL_CERT_DIR, HOME: folder, GIT_DIR: join(folder, 'git'), LC_ALL: 'C' },
-    ...{ GIT_CONFIG_NOSYSTEM: '1', GIT_TERMINAL_PROMPT: '0', GIT_ALLOW_PROTOCOL: 'http:https', GIT_ALLOC_LIMIT: '128m' },
+    PATH,
+    GIT_SSL_CAINFO,
+    SSL_CERT_FILE,
+    SSL_CERT_DIR,
+    HOME: folder,
+    GIT_DIR: join(folder, 'git'),
+    LC_ALL: 'C',
+    GIT_CONFIG_NOSYSTEM: '1',
+    GIT_TERMINAL_PROMPT: '0',
+    GIT_ALLOW_PROTOCOL: 'http:https',
+    GIT_ALLOC_LIMIT: '128m',
   };
   // What arrives stays packed, so that a small download cannot fill the disk.
   const settings = [`http.proxy=${relay.proxy}`, 'fetch.unpackLimit=1', 'gc.auto=0', 'maintenance.auto=false'].flatMap((each) => [

@@ -1,4 +1,5 @@
 // The address of a skill: a git repository, or the page of a folder or a file in one.
+import { unescape as decode } from 'node:querystring';
 import { UserError } from '../../core/errors.ts';
 import type { Git } from './git.ts';
 
@@ -12,15 +13,7 @@ export interface Source {
 
 /** As GitHub, GitLab and Gitea write it. */
 const PAGE = /^(\/[^/]+\/.+?)\/(?:-\/(?:tree|blob)|tree|blob|src\/(?:branch|tag|commit))\/(.+)$/;
-export const COMMIT = /^[\da-f]{40}$/;
-
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
-}
+const COMMIT = /^[\da-f]{40}$/;
 
 export function parseSource(given: string): Source {
   const text = given
@@ -33,7 +26,7 @@ export function parseSource(given: string): Source {
   if (url.username || url.password) throw new UserError('an address with a login in it cannot be used. Only public repositories can.');
   const path = url.pathname.replace(/\/+$/, '');
   const [, repository = path, rest = ''] = path.match(PAGE) ?? [];
-  return { address: url.origin + path, repository: new URL(url.origin + repository), rest: decoded(rest).replace(/\/skill\.md$/i, '') };
+  return { address: url.origin + path, repository: new URL(url.origin + repository), rest: decode(rest).replace(/\/skill\.md$/i, '') };
 }
 
 /** The commit that the address stands for now, and the folder that it names in that. */

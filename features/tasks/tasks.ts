@@ -77,6 +77,15 @@ export async function listTasks(
     order by created_at desc limit ${limit}`;
 }
 
+/** The tasks that are running, and then those of the latest `limit` that have ended. The runs of jobs are left out. */
+export async function runningAndLatestTasks(sql: Sql, filter: Pick<TaskFilter, 'space' | 'originSessionId' | 'limit'>): Promise<Task[]> {
+  const [running, latest] = await Promise.all([
+    listTasks(sql, { ...filter, withJobs: false, status: 'running', limit: 100 }),
+    listTasks(sql, { ...filter, withJobs: false }),
+  ]);
+  return [...running, ...latest.filter(({ status }) => status !== 'running')];
+}
+
 /** Queues the card to be sent or edited. Its text is made only when it is sent, so one waiting row serves any number of changes. */
 export async function refreshCard(sql: Sql, { id, sessionId, originSessionId, address }: Task, { isFinal = false } = {}): Promise<void> {
   if (!address) return;

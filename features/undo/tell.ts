@@ -1,4 +1,4 @@
-// The model would otherwise go on believing in changes that are gone.
+// Tells the model of an undo. It would otherwise go on believing in changes that are gone.
 import type { UndoView } from '../../core/views/changes.ts';
 import type { Sql } from '../../store/db.ts';
 import { noteResult } from '../chat/conversations.ts';

@@ -1,6 +1,7 @@
 // Takes logged changes back. Whatever has been changed again since is left alone.
 
 import { messageOf, TransientError, UserError } from '../../core/errors.ts';
+import { groupedBy } from '../../core/groups.ts';
 import type { UndoView } from '../../core/views/changes.ts';
 import { type Tx, transact } from '../../store/db.ts';
 import { type Change, changesOfRun, setStatus } from '../changes/log.ts';
@@ -42,9 +43,7 @@ const hashIn = (state: Change['before'] | undefined): string | undefined => (sta
 
 /** Each thing's changes together, in the order in which they are taken back. None of them is a move. */
 function bySubject(changes: Change[]): Change[][] {
-  const subjects = new Map<string, Change[]>();
-  for (const change of changes)
-    subjects.set(`${change.kind} ${change.subject}`, [...(subjects.get(`${change.kind} ${change.subject}`) ?? []), change]);
+  const subjects = groupedBy(changes, ({ kind, subject }) => `${kind} ${subject}`);
   const replaced = new Set(changes.map(({ before }) => hashIn(before)));
   // A correction puts its own lines back. A new file may have taken a folder's place, unless a command has only moved it.
   const rankOf = ([first]: Change[]): number =>

@@ -87,5 +87,9 @@ export function fileIndexLoop(context: Context, signal: AbortSignal): Loop {
   };
 }
 
+/** The condition that `path` is this file or folder, or lies in it. An index can serve it, since '0' is the character after '/'. */
+export const isUnder = (sql: Sql, place: string) =>
+  place ? sql`(path = ${place} or (path > ${`${place}/`} and path < ${`${place}0`}))` : sql`true`;
+
 /** Makes any other transaction that locks this path wait until this one has ended. */
-export const lockFile = (sql: Sql, path: string): Promise<unknown> => sql`select pg_advisory_xact_lock(hashtext(${`file:${path}`}))`;
+export const lockPath = (sql: Sql, path: string): Promise<unknown> => sql`select pg_advisory_xact_lock(hashtext(${`file:${path}`}))`;

@@ -1,7 +1,7 @@
 // A file or a list as a section of a prompt. Each has a cap, and says so when it was cut.
 import { type Agent, MAIN_AGENT } from '../../core/agent.ts';
 import { messageOf } from '../../core/errors.ts';
-import { head, plural, tail } from '../../core/text.ts';
+import { head, linesThatFit, plural, tail } from '../../core/text.ts';
 import type { Prompt } from '../../core/transcript.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -60,11 +60,7 @@ interface List {
 }
 
 export function listSection({ name, note, lines, cap, rest, total = lines.length }: List): Section[] {
-  let room = cap;
-  const shown = lines.filter((line) => {
-    room -= line.length + 1;
-    return room >= 0;
-  });
+  const shown = linesThatFit(lines, cap);
   const cut = shown.length < total ? `\n[Cut: ${total - shown.length} more are not listed. ${rest}]` : '';
   return total > 0 ? [{ name, text: `<${name} note="${note}">\n${shown.join('\n')}${cut}\n</${name}>` }] : [];
 }

@@ -2,10 +2,10 @@
 <script lang="ts">
   import { describeGrant, describeGrantee } from '../../core/approvals.ts';
   import { visibly } from '../../core/fences.ts';
+  import { capitalised } from '../../core/text.ts';
   import type { GrantView } from '../../core/views/runs.ts';
   import { get, remove } from '../lib/api.ts';
   import { Attempt } from '../lib/attempt.svelte.ts';
-  import { capitalised } from '../lib/format.ts';
   import { watched } from '../lib/watched.svelte.ts';
   import Button from '../ui/Button.svelte';
   import Loaded from '../ui/Loaded.svelte';

@@ -1,5 +1,6 @@
 <!-- The guard's mode and the allowed hosts, in plain words. -->
 <script lang="ts">
+  import { listInWords } from '../../core/text.ts';
   import type { GuardView } from '../../core/views/guard.ts';
   import { get } from '../lib/api.ts';
   import { watched } from '../lib/watched.svelte.ts';
@@ -29,7 +30,7 @@
       {#if mode !== 'off'}
         <p>
           {allowedHosts.length > 0
-            ? `Your settings always let it reach ${new Intl.ListFormat('en-GB').format(inWords(allowedHosts))}.`
+            ? `Your settings always let it reach ${listInWords(inWords(allowedHosts))}.`
             : 'Your settings allow no site in advance.'}
           {guardsCommands ? '' : 'They leave its commands unguarded, so a command can reach any site.'}
         </p>

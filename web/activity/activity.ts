@@ -1,5 +1,6 @@
 // The runs that changed something or reached out, kept current and grouped by day.
 import type { KiraEvent } from '../../core/events.ts';
+import { groupedBy } from '../../core/groups.ts';
 import type { ActivityView } from '../../core/views/guard.ts';
 import { get } from '../lib/api.ts';
 import { day } from '../lib/format.ts';
@@ -23,10 +24,6 @@ export const watchedActivity = (): ReturnType<typeof watchedPages<ActivityView &
 
 /** Each run once, under the name of the day on which it began. */
 export function byDay(items: ActivityView[]): Map<string, ActivityView[]> {
-  const days = new Map<string, ActivityView[]>();
-  for (const item of merge([], items, ({ run }) => run.id)) {
-    const name = day(item.run.startedAt);
-    days.set(name, [...(days.get(name) ?? []), item]);
-  }
-  return days;
+  const distinct = merge([], items, ({ run }) => run.id);
+  return groupedBy(distinct, ({ run }) => day(run.startedAt));
 }

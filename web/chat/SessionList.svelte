@@ -2,9 +2,9 @@
 <script lang="ts">
   import Search from '@lucide/svelte/icons/search';
   import { MAIN_SESSION } from '../../core/message.ts';
+  import { capitalised } from '../../core/text.ts';
   import type { SessionView } from '../../core/views/chat.ts';
   import { url } from '../lib/api.ts';
-  import { capitalised } from '../lib/format.ts';
   import { arrowKeys, slashKey } from '../lib/keys.ts';
   import { useOverview } from '../lib/overview.ts';
   import Loaded from '../ui/Loaded.svelte';

@@ -1,6 +1,6 @@
 <!-- What is left to set up, or has stopped working. -->
 <script lang="ts">
-  import { capitalised } from '../lib/format.ts';
+  import { capitalised } from '../../core/text.ts';
   import { useOverview } from '../lib/overview.ts';
   import Callout from '../ui/Callout.svelte';
 

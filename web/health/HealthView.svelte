@@ -7,9 +7,9 @@
   import Stethoscope from '@lucide/svelte/icons/stethoscope';
   import { onMount } from 'svelte';
   import type { IncidentView } from '../../core/incidents.ts';
+  import { capitalised } from '../../core/text.ts';
   import { get, post } from '../lib/api.ts';
   import { Attempt } from '../lib/attempt.svelte.ts';
-  import { capitalised } from '../lib/format.ts';
   import { useOverview } from '../lib/overview.ts';
   import { navigate } from '../lib/router.svelte.ts';
   import { watchedPages } from '../lib/watched.svelte.ts';

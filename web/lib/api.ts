@@ -3,7 +3,7 @@ import { coverLastClick } from './presses.ts';
 import { inWords } from './refusals.ts';
 import { keyFor, spendKey } from './request-keys.ts';
 
-export class ApiError extends Error {
+class ApiError extends Error {
   override name = 'ApiError';
   constructor(
     message: string,

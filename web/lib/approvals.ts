@@ -1,4 +1,7 @@
 // Requests for approval, kept current, and what they say of a run or a step.
+
+import { isAllowed } from '../../core/approvals.ts';
+import { groupedBy } from '../../core/groups.ts';
 import type { ApprovalView, StepView } from '../../core/views/runs.ts';
 import { get, url } from './api.ts';
 import { merge } from './lists.ts';
@@ -34,14 +37,9 @@ export interface Card {
 
 /** Oldest first. */
 export function cardsOf(approvals: ApprovalView[]): Card[] {
-  const cards = new Map<number | string, Card>();
-  for (const approval of approvals.toSorted((a, b) => a.id - b.id)) {
-    const key = approval.messageId ?? `alone ${approval.id}`;
-    const card = cards.get(key) ?? { id: approval.id, approvals: [] };
-    card.approvals.push(approval);
-    cards.set(key, card);
-  }
-  return [...cards.values()];
+  const inOrder = approvals.toSorted((a, b) => a.id - b.id);
+  const cards = groupedBy(inOrder, ({ id, messageId }) => messageId ?? `alone ${id}`);
+  return [...cards.values()].map((own) => ({ id: Math.min(...own.map(({ id }) => id)), approvals: own }));
 }
 
 /** A step's state. One that waits for a person, was not approved or was stopped is stored only as waiting, or as failed. */
@@ -49,8 +47,7 @@ export function statusOfStep(
   { runId, key, name, status, isStopped }: Pick<StepView, 'runId' | 'key' | 'name' | 'status'> & { isStopped?: boolean },
   approvals: ApprovalView[] = [],
 ): State {
-  for (const asked of approvals)
-    if (asked.runId === runId && asked.stepKey === key && asked.status !== 'approved' && asked.status !== 'granted') return asked.status;
+  for (const asked of approvals) if (asked.runId === runId && asked.stepKey === key && !isAllowed(asked.status)) return asked.status;
   if (isStopped) return 'cancelled';
   return name === 'ask_user' && (status === 'waiting' || status === 'running') ? 'asking' : status;
 }

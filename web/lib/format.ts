@@ -53,8 +53,6 @@ export function bytes(size: number): string {
   return `${Number((size / 1000 ** power).toFixed(1))} ${['B', 'kB', 'MB', 'GB'][power]}`;
 }
 
-export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
-
 /** A route without its vendor. */
 export const modelOf = (route: string): string => route.slice(route.indexOf(':') + 1);
 export const vendorOf = (route: string): string => route.slice(0, route.indexOf(':'));

@@ -1,6 +1,6 @@
 // Puts the API's refusals into words. The API names a field by its key, and a person knows it by the label on the screen.
 import type { Fault } from '../../core/errors.ts';
-import { capitalised } from './format.ts';
+import { capitalised } from '../../core/text.ts';
 
 const shown = new Set<{ name: string; label: string }>();
 

@@ -11,7 +11,7 @@ import LoaderCircle from '@lucide/svelte/icons/loader-circle';
 import MessageCircleQuestionMark from '@lucide/svelte/icons/message-circle-question-mark';
 import RotateCw from '@lucide/svelte/icons/rotate-cw';
 import type { Component } from 'svelte';
-import { capitalised } from './format.ts';
+import { capitalised } from '../../core/text.ts';
 
 interface Look {
   word: string;

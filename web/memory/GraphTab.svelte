@@ -3,9 +3,9 @@
   import SearchX from '@lucide/svelte/icons/search-x';
   import Trash from '@lucide/svelte/icons/trash';
   import Waypoints from '@lucide/svelte/icons/waypoints';
+  import { capitalised } from '../../core/text.ts';
   import type { GraphView } from '../../core/views/memory.ts';
   import { get, remove, url } from '../lib/api.ts';
-  import { capitalised } from '../lib/format.ts';
   import { reloadOn } from '../lib/live.svelte.ts';
   import { address, navigate } from '../lib/router.svelte.ts';
   import { watched } from '../lib/watched.svelte.ts';

@@ -1,14 +1,14 @@
 <!-- The card for the requests of one reply: who wants what and why, all of the text, and the ways to answer or else the outcome. -->
 <script lang="ts">
-  import { coveredByAlways, headlineOf, OUTCOMES } from '../../core/approvals.ts';
+  import { coveredByAlways, headlineOf, isAllowed, OUTCOMES } from '../../core/approvals.ts';
   import { formatDuration } from '../../core/durations.ts';
   import { visibly } from '../../core/fences.ts';
+  import { capitalised } from '../../core/text.ts';
   import type { ApprovalView } from '../../core/views/runs.ts';
   import { post, url } from '../lib/api.ts';
   import { isPending } from '../lib/approvals.ts';
   import { Attempt } from '../lib/attempt.svelte.ts';
   import { roughlyNow } from '../lib/clock.ts';
-  import { capitalised } from '../lib/format.ts';
   import Button from '../ui/Button.svelte';
   import Problem from '../ui/Problem.svelte';
   import Status from '../ui/Status.svelte';
@@ -39,7 +39,7 @@
   {const lead = $derived(`${wording.who} ${open.length > 0 ? 'wants' : 'asked'} to`)}
   <fieldset class={['card', { open: open.length > 0 }]} aria-label="Request for approval">
     <div class="head">
-      <span class="icon" aria-hidden="true"><Status status={status === 'approved' || status === 'granted' ? 'completed' : status} /></span>
+      <span class="icon" aria-hidden="true"><Status status={isAllowed(status) ? 'completed' : status} /></span>
       <strong role="status">{headlineOf(approvals)}</strong>
       {#if linksToRun}
         <Time at={decidedAt ?? createdAt} />

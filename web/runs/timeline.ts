@@ -1,4 +1,6 @@
 // The geometry of a timeline: one axis that all lanes share, and each step as spans along it.
+
+import { isAllowed } from '../../core/approvals.ts';
 import type { ApprovalView, StepView } from '../../core/views/runs.ts';
 
 export interface Axis {
@@ -52,7 +54,7 @@ export function spansOf({ startedAt, endedAt, status, isStopped, retries }: Step
     extend(at, 'failed');
     extend(at + waitMs, 'wait');
   }
-  const isHeld = approval && approval.status !== 'approved' && approval.status !== 'granted';
+  const isHeld = approval && !isAllowed(approval.status);
   const last = isHeld || status === 'waiting' || status === 'retrying' ? 'wait' : status === 'failed' && !isStopped ? 'failed' : 'work';
   extend(end, last);
   return spans.length > 0 ? spans : [{ from: startedAt, to: end, kind: last }];

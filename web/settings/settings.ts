@@ -1,5 +1,6 @@
 // What Settings and the first set-up read, and how they save.
 import { createContext } from 'svelte';
+import { capitalised } from '../../core/text.ts';
 import type { SecretView, SettingChange, SettingsView } from '../../core/views/settings.ts';
 import type { AgentView } from '../../core/views/workspace.ts';
 import { get, remove, sendAndWait, url } from '../lib/api.ts';
@@ -46,4 +47,4 @@ export function provideSettings(): Settings {
 
 const VENDOR_TITLES: Record<string, string> = { openai: 'OpenAI', openrouter: 'OpenRouter', deepseek: 'DeepSeek' };
 
-export const titleOf = (name: string): string => VENDOR_TITLES[name] ?? name.charAt(0).toUpperCase() + name.slice(1);
+export const titleOf = (name: string): string => VENDOR_TITLES[name] ?? capitalised(name);

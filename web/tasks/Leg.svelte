@@ -1,9 +1,9 @@
 <!-- One request to a task, the tool calls made for it, and its result. -->
 <script lang="ts">
   import { untrack } from 'svelte';
+  import { capitalised } from '../../core/text.ts';
   import { url } from '../lib/api.ts';
   import { liveApprovals, statusOfStep } from '../lib/approvals.ts';
-  import { capitalised } from '../lib/format.ts';
   import Markdown from '../markdown/Markdown.svelte';
   import { heldAs } from '../runs/steps.ts';
   import Callout from '../ui/Callout.svelte';

@@ -1,6 +1,6 @@
 <!-- Why something failed, or will not work as expected, if so. `inset` is for a place with no padding of its own. -->
 <script lang="ts">
-  import { capitalised } from '../lib/format.ts';
+  import { capitalised } from '../../core/text.ts';
   import Callout from './Callout.svelte';
 
   const { text, tone = 'error', inset = false }: { text: string | undefined; tone?: 'warning' | 'error'; inset?: boolean } = $props();

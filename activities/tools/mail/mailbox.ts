@@ -3,6 +3,7 @@ import { extname } from 'node:path';
 import type { SearchObject } from 'imapflow';
 import { z } from 'zod';
 import { messageOf, TransientError, UserError } from '../../../core/errors.ts';
+import { groupedBy } from '../../../core/groups.ts';
 import { instantOf } from '../../../core/jobs/zones.ts';
 import { ownFolder, type Scope } from '../../../core/scope.ts';
 import { clip, head, oneLine, plural, slug } from '../../../core/text.ts';
@@ -14,9 +15,10 @@ import { MAX_FILED } from '../../../features/guard/rules.ts';
 import { FILINGS, filedIn, fileMail } from '../../../features/mail/filing.ts';
 import { type Mailbox, withMailbox } from '../../../features/mail/imap.ts';
 import { fetchMessage, filesOf, THREAD_LENGTH, textOf, threadOf } from '../../../features/mail/read.ts';
-import { groupedBy, loadRefs, openFolder, type Ref, uidsOf } from '../../../features/mail/refs.ts';
+import { loadRefs, openFolder, type Ref, uidsOf } from '../../../features/mail/refs.ts';
 import { type Hit, lineOf, newestFirst, searchMail, wordsIn } from '../../../features/mail/search.ts';
 import { authorOfRun } from '../../../features/memory/files.ts';
+import { day } from '../fields.ts';
 import { actorOf } from '../instructions.ts';
 import { defineTool, type RunContext, staysLocal, type ToolContext } from '../tool.ts';
 
@@ -32,15 +34,23 @@ export async function refOf({ db }: ToolContext, id: string): Promise<Ref> {
 }
 
 const words = z.string().max(500).transform(oneLine).optional();
-const day = z.iso.date('write a day as YYYY-MM-DD').meta({ pattern: undefined }).optional();
 
 export const mailSearch = defineTool({
   name: 'mail_search',
   description: 'Search mail, newest first. Every word must occur. Without a folder it covers all but the trash and the junk.',
   schema: z.object({
-    ...{ query: words, from: words, to: words, subject: words, since: day, before: day },
-    ...{ unread: z.boolean().optional(), flagged: z.boolean().optional(), answered: z.boolean().optional() },
-    ...{ folder: words, account: words, limit: z.int().min(1).max(200).optional() },
+    query: words,
+    from: words,
+    to: words,
+    subject: words,
+    since: day,
+    before: day,
+    unread: z.boolean().optional(),
+    flagged: z.boolean().optional(),
+    answered: z.boolean().optional(),
+    folder: words,
+    account: words,
+    limit: z.int().min(1).max(200).optional(),
   }),
   repeatable: true,
   readOnly: true,

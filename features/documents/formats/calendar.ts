@@ -2,9 +2,7 @@
 import ICAL from 'ical.js';
 import { decodeText } from '../../../core/encoding.ts';
 import { type Open, whole } from '../document.ts';
-
-type Component = InstanceType<typeof ICAL.Component>;
-type Property = InstanceType<typeof ICAL.Property>;
+import type { Component, Property } from '../ical/moments.ts';
 
 const FIELDS = Object.entries({
   ...{ dtstart: 'Starts', dtend: 'Ends', duration: 'Lasts', due: 'Due', rrule: 'Repeats', rdate: 'Also on', exdate: 'Except' },

@@ -25,14 +25,20 @@ const atomHtml = (text?: { value?: string; type?: string }): string | undefined 
 function itemsOf({ format, feed }: AnyFeed): Item[] | undefined {
   if (format === 'atom')
     return feed.entries?.map(({ id, title, links = [], published, updated, summary, content, media, xml }) => ({
-      ...{ id, title: atomHtml(title), date: published ?? updated, bases: [feed.xml?.base, xml?.base] },
+      id,
+      title: atomHtml(title),
+      date: published ?? updated,
+      bases: [feed.xml?.base, xml?.base],
       link: (links.find(({ rel = 'alternate' }) => rel === 'alternate') ?? links[0])?.href,
       summary: atomHtml(summary),
       content: atomHtml(content) ?? asHtml(media?.groups?.[0]?.description?.value),
     }));
   if (format === 'json')
     return feed.items?.map((item) => ({
-      ...{ id: item.id, title: asHtml(item.title), link: item.url ?? item.external_url, date: item.date_published ?? item.date_modified },
+      id: item.id,
+      title: asHtml(item.title),
+      link: item.url ?? item.external_url,
+      date: item.date_published ?? item.date_modified,
       summary: asHtml(item.summary),
       content: item.content_html ?? asHtml(item.content_text),
     }));
@@ -45,7 +51,10 @@ function itemsOf({ format, feed }: AnyFeed): Item[] | undefined {
       content: content?.encoded,
     }));
   return feed.items?.map(({ guid, title, link, pubDate, description, content, dc, xml, enclosures }) => ({
-    ...{ id: guid?.value, title, date: pubDate ?? dc?.dates?.[0], bases: [feed.xml?.base, xml?.base] },
+    id: guid?.value,
+    title,
+    date: pubDate ?? dc?.dates?.[0],
+    bases: [feed.xml?.base, xml?.base],
     link: link ?? (guid?.isPermaLink !== false && /^https?:/.test(guid?.value ?? '') ? guid?.value : guid && enclosures?.[0]?.url),
     summary: description,
     content: content?.encoded,

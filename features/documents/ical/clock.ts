@@ -1,5 +1,7 @@
 // Wall-clock times and instants. A wall time is a clock's reading, kept as the milliseconds that it would be in UTC.
-import { DAY, localTime, MINUTE } from '../../../core/time.ts';
+
+import { offsetAt } from '../../../core/jobs/zones.ts';
+import { DAY } from '../../../core/time.ts';
 
 export interface Clock {
   instantOf(wall: number): number;
@@ -14,16 +16,13 @@ export const wallText = (wall: number, length = 19): string => new Date(wall).to
 export const startOfDay = (wall: number): number => Math.floor(wall / DAY) * DAY;
 
 export function clockIn(zone: string): Clock {
-  function offsetAt(instant: number): number {
-    const { date, time } = localTime(new Date(instant), zone);
-    return parseWall(`${date.padStart(10, '0')}T${time}`) - Math.floor(instant / MINUTE) * MINUTE;
-  }
+  const offsetOf = (instant: number): number => offsetAt(instant, zone);
   return {
-    wallOf: (instant) => instant + offsetAt(instant),
+    wallOf: (instant) => instant + offsetOf(instant),
     // As RFC 5545 has it, a time that comes twice is the first, and one that is skipped has the offset from before the change.
     instantOf(wall) {
-      const [before, after] = [offsetAt(wall - DAY), offsetAt(wall + DAY)];
-      return before === after || offsetAt(wall - before) === before || offsetAt(wall - after) !== after ? wall - before : wall - after;
+      const [before, after] = [offsetOf(wall - DAY), offsetOf(wall + DAY)];
+      return before === after || offsetOf(wall - before) === before || offsetOf(wall - after) !== after ? wall - before : wall - after;
     },
   };
 }

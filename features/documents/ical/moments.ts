@@ -2,6 +2,7 @@
 import ICAL from 'ical.js';
 import { findIana } from 'windows-iana';
 import { UserError } from '../../../core/errors.ts';
+import { groupedBy } from '../../../core/groups.ts';
 import { DAY, SECOND, timeZoneSchema } from '../../../core/time.ts';
 import { type Clock, clockIn, parseWall, startOfDay, wallText } from './clock.ts';
 
@@ -108,14 +109,7 @@ export function propertyFor(name: string, { wall, isDate, tzid }: Moment): Prope
 
 /** The events of a calendar, with those of one UID together. */
 export function seriesIn(calendar: Component): Component[][] {
-  const byUid = new Map<unknown, Component[]>();
-  for (const event of calendar.getAllSubcomponents('vevent')) {
-    const uid = textOf(event, 'uid') || event;
-    byUid
-      .set(uid, byUid.get(uid) ?? [])
-      .get(uid)
-      ?.push(event);
-  }
+  const byUid = groupedBy(calendar.getAllSubcomponents('vevent'), (event) => textOf(event, 'uid') || event);
   return [...byUid.values()];
 }
 

@@ -9,7 +9,7 @@ import { type Claim, type LineChange, rewrite, statesWrong } from './words.ts';
 /** `before` and `after` are the words that people are shown, and `space` says who may see them. The rest is what an undo needs. */
 export type Change = { space: string; before: string; after: string } & Detail;
 
-export type Detail =
+type Detail =
   | ({ kind: 'file'; path: string } & LineChange)
   | { kind: 'fact'; oldId: number | null; newId: number | null }
   | { kind: 'link'; old: Link; added: Link | null }

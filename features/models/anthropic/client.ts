@@ -36,7 +36,7 @@ function accountRemedy(status: number, errorCode: string | null | undefined, sai
   return undefined;
 }
 
-export function failureOf(error: unknown, model: string): ModelFailure {
+function failureOf(error: unknown, model: string): ModelFailure {
   if (!(error instanceof APIError)) return new ModelFailure('passing', `The stream broke off (${clip(messageOf(error), 200)})`);
   const said = clip(error.apiMessage ?? error.message, 400);
   const status = error.status ?? STATUS_OF_TYPE[error.type ?? ''];

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { modelOf } from '../../../core/agent.ts';
 import { messageOf } from '../../../core/errors.ts';
 import { type ModelReply, type ModelRequest, textBlock, textOf } from '../../../core/transcript.ts';
-import { estimateRequest } from '../context-size.ts';
+import { BYTES_A_TOKEN, estimateRequest } from '../context-size.ts';
 import type { Endpoint } from '../endpoints.ts';
 import { ModelFailure, retryAfterMs } from '../failure.ts';
 import { type Connection, failOnSilence } from '../silence.ts';
@@ -17,8 +17,6 @@ import { responsesBody } from './responses/body.ts';
 import { responsesReader } from './responses/reply.ts';
 import { eventsOf, MAX_CHARACTERS } from './stream.ts';
 import { usedBy } from './usage.ts';
-
-const CHARACTERS_A_TOKEN = 3.2;
 
 /** This holds the dialect that has worked for each model, until Kira restarts. */
 const dialects = new Map<string, Dialect>();
@@ -64,7 +62,7 @@ export async function askOpenai(
     let hasBegun = false;
     function used(): ReturnType<typeof usedBy> {
       const { size, usage } = reader.spent();
-      return usedBy(endpoint.vendor, usage, { input: estimateRequest(request), output: Math.ceil(size / CHARACTERS_A_TOKEN) });
+      return usedBy(endpoint.vendor, usage, { input: estimateRequest(request), output: Math.ceil(size / BYTES_A_TOKEN) });
     }
     try {
       const sent = dialect.api

@@ -2,7 +2,7 @@
 import { linkSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
-import { lockFile } from '../../../features/workspace/file-index.ts';
+import { lockPath } from '../../../features/workspace/file-index.ts';
 import { connect } from '../../../store/db.ts';
 import { decide, pendingApprovals, subagentUses } from '../../support/cast.ts';
 import { folderWith } from '../../support/folder.ts';
@@ -56,7 +56,7 @@ describe('a mount', () => {
     const message = await kira.say('Rewrite it');
     await until(async () => (await waiters('relation')).length > 0);
     await second`begin`;
-    const locked = lockFile(second, 'projects/app/x.ts').execute();
+    const locked = lockPath(second, 'projects/app/x.ts').execute();
     await until(async () => (await waiters('advisory')).length > 0);
     await first`commit`;
     await locked;

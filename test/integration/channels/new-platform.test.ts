@@ -4,7 +4,7 @@ import { configuredChannels } from '../../../channels/configured.ts';
 import { directAddress, sessionKey } from '../../../core/message.ts';
 import { validate } from '../../../core/validate.ts';
 import { addressOfOutput, outputChannelOf } from '../../../features/jobs/output.ts';
-import { configSchema, envSchema, isKirasOwn, secretsOf } from '../../../features/settings/schemas.ts';
+import { configSchema, envSchema, isKirasVariable, secretsOf } from '../../../features/settings/schemas.ts';
 
 vi.mock('../../../channels/platforms.ts', async (original) => {
   const { z } = await import('zod');
@@ -25,7 +25,7 @@ const configOf = (config) => validate(configSchema, config, 'config.yaml');
 test('its variable is checked, masked, and kept from commands', () => {
   expect(() => validate(envSchema, { PIGEON_KEY: 'short' }, '.env')).toThrow('paste the whole key');
   expect(secretsOf(envSchema.parse(variables), variables)).toEqual(['made-up-key']);
-  expect(isKirasOwn('PIGEON_KEY')).toBe(true);
+  expect(isKirasVariable('PIGEON_KEY')).toBe(true);
   expect(() => configOf({ exec: { env: ['PIGEON_KEY'] } })).toThrow("Kira's own variables");
 });
 

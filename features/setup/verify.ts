@@ -1,10 +1,10 @@
-// Proves a key, a token or a password by a real call, before it is saved. Each resolves to a line for the owner, or rejects with the remedy.
+// Verifies a key, a token or a password by a real call, before it is saved. Each resolves to a line for the owner, or rejects with the remedy.
 import { connectPlatform } from '../../channels/configured.ts';
 import type { Platform } from '../../channels/platform.ts';
 import { type Account, SERVICES, type Service } from '../../core/accounts.ts';
 import { vendorOf } from '../../core/agent.ts';
 import { codeOf, messageOf, UserError } from '../../core/errors.ts';
-import { maskSecrets } from '../../core/text.ts';
+import { listInWords, maskSecrets } from '../../core/text.ts';
 import { validate } from '../../core/validate.ts';
 import { LoginRefused, logIn } from '../accounts/login.ts';
 import { agendaOf } from '../calendar/agenda.ts';
@@ -26,22 +26,22 @@ export function withVariables(context: Context, changes: Variables): Context {
   return { ...context, env, variables, secrets: () => [...context.secrets(), ...Object.values(changes)] };
 }
 
-/** Turns any failure of the proof into a refusal that holds no secret. */
-export async function proved({ secrets }: Context, proof: () => Promise<string>): Promise<string> {
-  const { status, detail } = await runCheck('', proof);
+/** Turns any failure of `verify` into a refusal that holds no secret. */
+export async function verifyOrRefuse({ secrets }: Context, verify: () => Promise<string>): Promise<string> {
+  const { status, detail } = await runCheck('', verify);
   if (status === 'ok') return detail;
   throw new UserError(
     /refused the API key/.test(detail) ? 'That key was refused. Check that you have copied all of it.' : maskSecrets(detail, secrets()),
   );
 }
 
-export async function proveRoute(context: Context, route: string): Promise<string> {
+export async function verifyRoute(context: Context, route: string): Promise<string> {
   const lack = lackOf(context, route);
   if (lack) throw new UserError(`${lack}, so Kira could not use ${vendorOf(route)}.`);
   return vendorFor(route).verifyCredentials(context, [route]);
 }
 
-export async function proveToken({ variables, settings, log }: Context, platform: Platform): Promise<string> {
+export async function verifyToken({ variables, settings, log }: Context, platform: Platform): Promise<string> {
   const channels = await connectPlatform(platform, { variables, config: settings.config, log });
   return (await Promise.all(channels.map((channel) => channel.verifyCredentials?.(inTime())))).join(' ');
 }
@@ -62,7 +62,7 @@ function tryService(context: Context, account: Account, service: Service): Promi
 }
 
 /** It stops at the first refusal, so a wrong password is tried once. A password that is good for mail may not cover the rest. */
-export async function proveAccount(context: Context, account: Account): Promise<string> {
+export async function verifyAccount(context: Context, account: Account): Promise<string> {
   const services = SERVICES.filter((each) => account[each] && !account.oauth?.services.includes(each));
   const [working, failing]: [string[], string[]] = [[], []];
   for (const service of services)
@@ -75,7 +75,7 @@ export async function proveAccount(context: Context, account: Account): Promise<
       failing.push(`It did not work for ${SERVICE_NAMES[service]}: ${reason}`);
       if (working.length === 0) throw new UserError(failing.join());
     }
-  return [working.length > 0 && `It works for ${new Intl.ListFormat('en-GB').format(working)}.`, ...failing].filter(Boolean).join(' ');
+  return [working.length > 0 && `It works for ${listInWords(working)}.`, ...failing].filter(Boolean).join(' ');
 }
 
 async function statusOf(service: string, url: string, headers: Record<string, string>): Promise<number> {
@@ -87,7 +87,7 @@ async function statusOf(service: string, url: string, headers: Record<string, st
 }
 
 /** Brave has no free call, so this is one search. */
-export async function proveBrave({ env }: Context): Promise<string> {
+export async function verifyBrave({ env }: Context): Promise<string> {
   const status = await statusOf('Brave', `${env.BRAVE_BASE_URL}/res/v1/web/search?q=kira&count=1`, {
     'x-subscription-token': env.BRAVE_API_KEY ?? '',
   });
@@ -96,7 +96,7 @@ export async function proveBrave({ env }: Context): Promise<string> {
 }
 
 /** A server that only transcribes lists no models, so any answer but a refusal of the key will do. */
-export async function proveVoice({ env, settings }: Context): Promise<string> {
+export async function verifyVoice({ env, settings }: Context): Promise<string> {
   const [{ url }, key] = [settings.config().transcription, env.TRANSCRIPTION_API_KEY];
   if (!url) return 'It is tried once the address of the service is set.';
   const base = url.replace(/(\/audio\/transcriptions)?\/*$/, '');
