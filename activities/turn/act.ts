@@ -189,7 +189,8 @@ async function outputOf(
     if (signal.aborted) return toolError('stopped before it finished.', STOPPED);
     if (error instanceof TransientError && mayRepeat && attempt.failures + 1 < tries) return attempt.retry(error.message);
     if (isOutage(error) && mayRepeat) throw await attempt.release().then(() => error);
-    return errorOf(error, tool.name, context);
+    // The work may be done, by this attempt or an earlier one, and a plain error would have the model do it again.
+    return isOutage(error) ? UNKNOWN_OUTCOME : errorOf(error, tool.name, context);
   }
 }
 

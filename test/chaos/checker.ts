@@ -49,6 +49,8 @@ const CHECKS = {
       .flatMap(marksOf)
       .filter((id) => !ran.includes(id) && !written.includes(id))
       .map((id) => `${id} is said to be done and never ran`),
+    // A model that is told so would try again.
+    ...ran.filter((id) => wasSaid(delivered, `Answer ${id} failed`)).map((id) => `${id} is said to have failed, and ran`),
     ...ofKind(sent, 'many')
       .filter((message) => {
         const [marks, own] = [marksOf(message), unique(ran).filter((mark) => mark.startsWith(`${message.id}.`))];

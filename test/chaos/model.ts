@@ -59,7 +59,7 @@ function progressOf({ kind, id, isHandedOn }, results, page) {
     id: `toolu_${id.slice(1)}_${round}_${index}`,
   }));
   const isDone = round === rounds.length && !own.some(({ is_error }) => is_error);
-  return { round, calls, outcome: `${id} ${isDone ? 'done' : 'unsure'}` };
+  return { round, calls, outcome: `${id} ${isDone ? 'done' : read.includes('outcome is unknown') ? 'unsure' : 'failed'}` };
 }
 
 /** `key` is the same for two requests that are one step. */

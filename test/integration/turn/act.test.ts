@@ -5,7 +5,7 @@ import { MockActivityEnvironment } from '@temporalio/testing';
 import { DefaultLogger } from '@temporalio/worker';
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { exec } from '../../../activities/tools/exec.ts';
-import { listFiles } from '../../../activities/tools/files.ts';
+import { editFile, listFiles } from '../../../activities/tools/files.ts';
 import { sendFile } from '../../../activities/tools/send-file.ts';
 import { taskStart } from '../../../activities/tools/task-start.ts';
 import { act } from '../../../activities/turn/act.ts';
@@ -84,6 +84,13 @@ test.each([
 ])('an error in %s is a tool error, and does not end the turn', async (_name, tool, input, output) => {
   vi.spyOn(tool, 'run').mockResolvedValueOnce(output);
   expect(await (await begin(tool, input, HOUR)).ended).toMatchObject({ status: 'failed', output: 'Tool Error: EACCES: permission denied' });
+});
+
+test('a tool that cannot be repeated, and loses Postgres as it runs, has an unknown outcome', async () => {
+  const lost = Object.assign(new Error('write CONNECTION_CLOSED'), { code: 'CONNECTION_CLOSED' });
+  vi.spyOn(editFile, 'run').mockRejectedValueOnce(lost);
+  const { ended } = await begin(editFile, { path: 'report.txt', oldText: 'Figures', newText: 'Facts' }, HOUR);
+  expect((await ended).output).toContain('its outcome is unknown');
 });
 
 test('a quick tool carries on when its workflow leaves the cache, which cancels it', async () => {

@@ -34,6 +34,7 @@ const SCENES = {
     [['ordered'], { delivered: said('Answer #7-1 unsure', 'Answer #7-0 done') }],
     [['ran once'], { ran: ['#7-0', '#7-0'] }],
     [['ran once'], { ran: [] }],
+    [['ran once'], { delivered: said('Answer #7-0 failed', 'Answer #7-1 unsure') }],
     [['ran once'], { written: ['#7-1'] }],
     [['paid once'], { kills: [{ isWorker: false, from: 4, until: 5 }] }],
     [['paid once'], { calls: [{ ...paid, at: 1 }, paid] }],
