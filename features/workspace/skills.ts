@@ -82,24 +82,29 @@ const editTimes = new WeakMap<Skill, number>();
 /** When the SKILL.md of a listed skill was last written, in epoch milliseconds. */
 export const editedAt = (skill: Skill): number => editTimes.get(skill) ?? 0;
 
-const caches = new Map<string, { at: number; skills: Skill[]; byPath: Map<string, { stamp: string; skill: Skill }> }>();
+const listings = new Map<string, { at: number; skills: Skill[] }>();
+
+/** By workspace and path. A file is entered as its reading begins, so that listings which overlap, as they do at the start, read it once. */
+const readings = new Map<string, Map<string, { stamp: string; skill: Promise<Skill> }>>();
 
 /** Lists the skills in look-up order: where two share a name, the first is used. */
 export async function listSkills(root: string, { fresh = false } = {}): Promise<Skill[]> {
-  const cache = caches.get(root);
-  if (cache && !fresh && cache.skills.length > LARGE && Date.now() - cache.at < LARGE_FRESH_MS) return cache.skills;
+  const last = listings.get(root);
+  if (last && !fresh && last.skills.length > LARGE && Date.now() - last.at < LARGE_FRESH_MS) return last.skills;
   const [seen, inTurn] = [new Set<string>(), pLimit(READ_AT_ONCE)];
-  const entries = ROOTS.flatMap((folder) => skillFiles(root, folder, 0, seen)).map(async (path) => {
-    const [{ stamp, mtimeMs }, known] = [stampAt(join(root, path)), cache?.byPath.get(path)];
-    const skill = known?.stamp === stamp ? known.skill : await inTurn(() => readSkill(root, path));
-    editTimes.set(skill, mtimeMs);
-    return [path, { stamp, skill }] as const;
+  const entries = ROOTS.flatMap((folder) => skillFiles(root, folder, 0, seen)).map((path) => {
+    const [{ stamp, mtimeMs }, known] = [stampAt(join(root, path)), readings.get(root)?.get(path)];
+    async function read(): Promise<Skill> {
+      const skill = await readSkill(root, path);
+      editTimes.set(skill, mtimeMs);
+      return skill;
+    }
+    return [path, known?.stamp === stamp ? known : { stamp, skill: inTurn(read) }] as const;
   });
-  const byPath = new Map(await Promise.all(entries));
+  readings.set(root, new Map(entries));
   const names = new Set<string>();
-  const skills = [...byPath.values()]
-    .map(({ skill }) => skill)
-    .filter(({ name, problem }) => problem || (!names.has(name) && names.add(name)));
-  caches.set(root, { at: Date.now(), skills, byPath });
+  const all = await Promise.all(entries.map(([, { skill }]) => skill));
+  const skills = all.filter(({ name, problem }) => problem || (!names.has(name) && names.add(name)));
+  listings.set(root, { at: Date.now(), skills });
   return skills;
 }

@@ -42,6 +42,12 @@ test('skills are found in nested folders and in any case, and the first of a nam
   expect(await listSkills(root)).toMatchObject([{ path: 'skills/sea/tides/skill.md' }, { name: 'quiet', isListed: false }]);
 });
 
+test('listings that overlap read each skill once', async () => {
+  const root = folderWith({ 'skills/tides/SKILL.md': skill(TIDY) });
+  const [[first], [second]] = await Promise.all([listSkills(root), listSkills(root)]);
+  expect(second).toBe(first);
+});
+
 test('an unreadable skill is reported by name, and harms no other', async () => {
   const root = folderWith({
     'MEMORY.md': 'Private',
