@@ -9,8 +9,8 @@ interface Topics {
   events: undefined;
   outbox: undefined;
   jobs: undefined;
-  /** The search index has a new passage. */
-  passages: undefined;
+  /** A space of the search index has new passages, from this id on. */
+  passages: { space: string; fromId: number };
   /** The owner has sent /doctor, and the report should go to this chat. */
   doctor: { sessionId: string; conversationId: number; address: Address | null };
   /** A turn has begun that a chat is waiting for. */

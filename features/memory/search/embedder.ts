@@ -10,6 +10,7 @@ import { WARN_AT } from '../../budgets/budgets.ts';
 import type { Context } from '../../context.ts';
 import { reportHealth } from '../../incidents/status.ts';
 import { EMBEDDING_HEALTH, EmbeddingFailure, embed, modelName } from './embeddings.ts';
+import type { Addition } from './index-table.ts';
 import { dropOtherSizes, dropStaleVectors, prepareVectors, saveVectors, type Unembedded, unembedded } from './vectors.ts';
 
 const PAGE = 1024;
@@ -20,22 +21,30 @@ const SETTLE_MS = 500;
 
 const isRefused = (error: unknown): boolean => error instanceof EmbeddingFailure && ['rejected', 'overflow'].includes(error.kind);
 
-/** Embeds until nothing is left, or the settings change. */
-async function catchUp(context: Context, settings: Config['embeddings'], route: string, signal: AbortSignal): Promise<void> {
+interface Pass {
+  /** Where to look. Without it, every passage and every vector is gone over. */
+  additions?: Addition[];
+  /** The size that all stored vectors are known to have, or zero. */
+  dimensions: number;
+}
+
+/** Embeds until nothing is left, or the settings change. Resolves to the size of the stored vectors, or to zero if it has not learnt that. */
+async function catchUp(context: Context, settings: Config['embeddings'], route: string, pass: Pass, signal: AbortSignal): Promise<number> {
   const { db } = context;
   const model = modelName(settings);
   const isWanted = (): boolean => !signal.aborted && modelName(context.settings.config().embeddings) === model;
   // Embedding stops at a share of the budget, and leaves the rest to replies.
   const vectorsOf = (texts: string[]): Promise<number[][]> =>
     embed(context, { route, texts: texts.map((text) => settings.passage_prefix + text), share: WARN_AT, signal });
-  let [dimensions, isResized] = [0, false];
+  let [dimensions, isResized] = [pass.dimensions, false];
+  let isSizeChecked = false;
 
   async function embedBatch(batch: Unembedded[]): Promise<void> {
     try {
       const vectors = await vectorsOf(batch.map(({ text }) => text));
       const size = vectors[0]?.length ?? 0;
-      if (dimensions === 0) isResized = (await dropOtherSizes(db, size)) > 0;
-      dimensions = size;
+      if (!isSizeChecked && size !== dimensions) isResized = (await dropOtherSizes(db, size)) > 0;
+      [dimensions, isSizeChecked] = [size, true];
       return await retryOnOutage(() => saveVectors(db, model, batch, vectors), signal);
     } catch (error) {
       if (!isRefused(error)) throw error;
@@ -47,39 +56,49 @@ async function catchUp(context: Context, settings: Config['embeddings'], route: 
     else await vectorsOf(['test']).then(() => saveVectors(db, model, batch, []));
   }
 
-  await prepareVectors(db);
-  await dropStaleVectors(db, model);
-
-  for (let before: number | undefined = Number.MAX_SAFE_INTEGER; before !== undefined && isWanted(); ) {
-    const page = await unembedded(db, before, PAGE);
-    for (let at = 0; at < page.length && isWanted(); at += BATCH) await embedBatch(page.slice(at, at + BATCH));
-    before = page[PAGE - 1]?.id;
-  }
-  if (isResized) await catchUp(context, settings, route, signal);
+  if (!pass.additions) await prepareVectors(db).then(() => dropStaleVectors(db, model));
+  for (const among of pass.additions ?? [undefined])
+    for (let before: number | undefined = Number.MAX_SAFE_INTEGER; before !== undefined && isWanted(); ) {
+      const page = await unembedded(db, before, PAGE, among);
+      for (let at = 0; at < page.length && isWanted(); at += BATCH) await embedBatch(page.slice(at, at + BATCH));
+      before = page[PAGE - 1]?.id;
+    }
+  return isResized ? catchUp(context, settings, route, { dimensions }, signal) : dimensions;
 }
 
 export function embedderLoop(context: Context, signal: AbortSignal): Loop {
   const { db, bus, log, settings } = context;
-  /** This is set while there is nothing to embed. It runs out, because nothing announces that a fact has expired. */
-  let rest: { model: string; until: number } | undefined;
+  /** By space, the first passage that has been announced since the last pass. */
+  const announced = new Map<string, number>();
+  /** While this is set, only announced passages lack a vector. It runs out, because a notice can be lost and a fact can expire unannounced. */
+  let whole: { model: string; until: number; dimensions: number } | undefined;
   let lastProblem: string | undefined;
 
   async function work(): Promise<void> {
     const { embeddings } = settings.config();
-    const model = modelName(embeddings);
-    if (!embeddings.route || (rest?.model === model && Date.now() < rest.until)) return;
-    rest = { model, until: Date.now() + HOUR };
-    const problem = await catchUp(context, embeddings, embeddings.route, signal).then(() => undefined, messageOf);
+    const [model, additions] = [modelName(embeddings), [...announced].map(([space, fromId]) => ({ space, fromId }))];
+    announced.clear();
+    const known = whole?.model === model && Date.now() < whole.until ? whole : undefined;
+    whole = embeddings.route ? known : undefined;
+    if (!embeddings.route || (known && additions.length === 0)) return;
+    let problem: string | undefined;
+    try {
+      const pass = known ? { additions, dimensions: known.dimensions } : { dimensions: 0 };
+      const dimensions = await catchUp(context, embeddings, embeddings.route, pass, signal);
+      const isFinished = modelName(settings.config().embeddings) === model;
+      whole = isFinished ? { model, until: known?.until ?? Date.now() + HOUR, dimensions } : undefined;
+    } catch (error) {
+      [whole, problem] = [undefined, messageOf(error)];
+    }
     if (signal.aborted) return;
-    if (problem) rest = undefined;
     if (problem && problem !== lastProblem) log.warn({}, `Memory is not being embedded. ${problem}`);
     lastProblem = problem;
     await reportHealth(db, { name: EMBEDDING_HEALTH, status: problem ? 'warning' : 'ok', detail: problem ?? 'Up to date.' });
   }
 
   const listen = (wake: () => void) => [
-    bus.on('passages', () => {
-      rest = undefined;
+    bus.on('passages', ({ space, fromId }) => {
+      announced.set(space, Math.min(fromId, announced.get(space) ?? fromId));
       wake();
     }),
   ];

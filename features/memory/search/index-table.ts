@@ -25,6 +25,12 @@ export interface Passage extends Candidate {
   factId: number | null;
 }
 
+/** The passages of a space from an id on. */
+export interface Addition {
+  space: string;
+  fromId: number;
+}
+
 /** The time that opens a note is not one of its words. */
 const termHashes = ({ text, day }: NewPassage): number[] =>
   [...termsOf(text.replace(/^- \d\d:\d\d /, '')).map((term) => term.text), ...dateTerms(day)].map(hashTerm);
@@ -37,11 +43,13 @@ export async function addPassages(sql: Sql, passages: NewPassage[]): Promise<voi
     fact_id: factId,
     terms: termHashes(passage),
   }));
-  await sql`
-    insert into passages (space, document, position, source, day, text, weight, terms, message_id, fact_id)
-    select space, document, position, source, day, text, weight, terms, message_id, fact_id from json_populate_recordset(null::passages, ${json(sql, rows)})
-    on conflict do nothing`;
-  await notify(sql, 'passages', undefined);
+  const additions = await sql<Addition[]>`
+    with added as (
+      insert into passages (space, document, position, source, day, text, weight, terms, message_id, fact_id)
+      select space, document, position, source, day, text, weight, terms, message_id, fact_id from json_populate_recordset(null::passages, ${json(sql, rows)})
+      on conflict do nothing returning space, id)
+    select space, min(id) as from_id from added group by space`;
+  await Promise.all(additions.map((addition) => notify(sql, 'passages', addition)));
 }
 
 /**

@@ -1,7 +1,7 @@
 // The passages' vectors. Their table is made at run time, since it needs pgvector, and no backup holds it.
 import { codeOf, messageOf, UserError } from '../../../core/errors.ts';
 import { json, one, type Sql } from '../../../store/db.ts';
-import { columns, isLive, type Passage } from './index-table.ts';
+import { type Addition, columns, isLive, type Passage } from './index-table.ts';
 
 // A search compares the signs of every vector in scope, and then these many in full. An index of pgvector's would
 // have to be filtered by scope afterwards, and would make every passage undeletable if the extension went missing.
@@ -60,10 +60,11 @@ export async function dropOtherSizes(sql: Sql, dimensions: number): Promise<numb
 }
 
 /** The newest passages come first, so that what was just said is found soonest. */
-export async function unembedded(sql: Sql, beforeId: number, limit: number): Promise<Unembedded[]> {
+export async function unembedded(sql: Sql, beforeId: number, limit: number, among?: Addition): Promise<Unembedded[]> {
   return sql<Unembedded[]>`
     select id, space, text from passages where id < ${beforeId} and ${isLive(sql)}
-      and not exists (select from passage_vectors where space = passages.space and passage_id = passages.id)
+      ${among ? sql`and space = ${among.space} and id >= ${among.fromId}` : sql``}
+      and not exists (select from passage_vectors where space = passages.space and passage_id = passages.id and passage_id >= ${among?.fromId ?? 0})
     order by id desc limit ${limit}`;
 }
 

@@ -77,6 +77,15 @@ test('a forgotten passage loses its vector', async () => {
   await until(async () => (await kira.sql`select from passage_vectors where passage_id = any(${ids}::bigint[])`).length === 0);
 });
 
+test('a new passage is embedded without a look at the older ones', async () => {
+  note('2025-12-01', 'An older passage');
+  await embedded('An older passage');
+  await kira.sql`delete from passage_vectors where passage_id in (select id from passages where text like '%An older passage%')`;
+  note('2025-12-02', 'A newer passage');
+  await embedded('A newer passage');
+  expect(await vectorsOf('An older passage')).toHaveLength(0);
+});
+
 test('with the endpoint down, words still answer, the doctor says why, and embedding catches up afterwards', async () => {
   await api.close();
   note('2026-01-03', 'The physician comes on Tuesday');
