@@ -3,7 +3,7 @@
 import type { ModelReply, ModelRequest } from '../../core/transcript.ts';
 import type { Payer } from '../budgets/budgets.ts';
 import type { Context } from '../context.ts';
-import { loadBlobs } from '../documents/blobs.ts';
+import { loadShownBlobs } from '../documents/blobs.ts';
 import { estimateRequest } from '../models/context-size.ts';
 import { ModelFailure } from '../models/failure.ts';
 import type { Dialect } from '../models/openai/dialects.ts';
@@ -60,7 +60,7 @@ export async function askModel(
   options: AskOptions,
 ): Promise<Answer> {
   const media = request.messages.flatMap(({ content }) => content.filter((block) => block.type === 'media'));
-  const blobs = await loadBlobs(
+  const blobs = await loadShownBlobs(
     context.db,
     media.map(({ id }) => id),
   );
