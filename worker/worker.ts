@@ -33,11 +33,13 @@ function routeSdkLogs(log: Log): void {
   };
   const at = (level: LogLevel) => (message: string, meta?: Record<string, unknown>) => write(level, message, meta);
   const logger = { log: write, trace: at('TRACE'), debug: at('DEBUG'), info: at('INFO'), warn: at('WARN'), error: at('ERROR') };
-  Runtime.install({
+  const { options } = Runtime.install({
     logger,
     shutdownSignals: [],
     telemetryOptions: { logging: { filter: { core: 'WARN', other: 'ERROR' }, forward: {} } },
   });
+  // The collector wakes ten times a second to put the lines in order. Closed, it passes each one on as it comes.
+  options.logCollector?.close();
 }
 
 export function connectWorker({ namespace: _, ...target }: TemporalTarget, log: Log): Promise<NativeConnection> {

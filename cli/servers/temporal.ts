@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { settleAll } from '../../core/async.ts';
 import { ignoreMissing, messageOf, UserError } from '../../core/errors.ts';
 import type { Log } from '../../core/log.ts';
+import { SEARCH_ATTRIBUTES } from '../../core/orchestration.ts';
 import { writeAtomically } from '../../features/settings/atomic-files.ts';
 import type { Variables } from '../../features/settings/environment.ts';
 import { findTemporal } from './find-temporal.ts';
@@ -33,6 +34,10 @@ const TUNING = [
   'history.hostLevelCacheMaxSize=512',
   'history.eventsCacheMaxSizeBytes=262144',
   'worker.stickyCacheSize=50',
+  // These timers are most of what an idle server does. A change to the namespace then takes up to half a minute to apply.
+  'system.namespaceCacheRefreshInterval="30s"',
+  'matching.ephemeralDataUpdateInterval="60s"',
+  'matching.backlogMetricsEmitInterval="0s"',
 ];
 
 // A power cut can then lose the last moments, which the sweep makes up for from Postgres, but cannot damage the file.
@@ -105,6 +110,8 @@ export async function startTemporal(
   const argv = [
     ...[program, 'server', 'start-dev', '--ip', '127.0.0.1', '--port', String(port), '--ui-port', String(uiPort), '--namespace', namespace],
     ...['--db-filename', database.path, '--log-level', 'error'],
+    // A new file has them from the start, and so need not wait for the namespace to be read again.
+    ...SEARCH_ATTRIBUTES.flatMap((name) => ['--search-attribute', `${name}=Keyword`]),
     ...PRAGMAS.flatMap((pragma) => ['--sqlite-pragma', pragma]),
     ...TUNING.flatMap((value) => ['--dynamic-config-value', value]),
   ];
