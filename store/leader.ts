@@ -11,7 +11,8 @@ export const DISPATCHER_LOCK = 'courier';
 export const listenerLock = ({ name, account }: Pick<ChannelInfo, 'name' | 'account'>): string => `listen:${name}:${account}`;
 
 const RETRY_MS = 1000;
-const CHECK_MS = 3000;
+// A network can fail unnoticed, but a local socket closes as soon as its server has gone.
+const CHECK_MS = { network: 3000, socket: 60_000 };
 
 /** Makes Postgres free the lock within seconds when a holder's machine vanishes. PgBouncer would refuse these as start-up parameters. */
 const keepAlive = (sql: Sql): Promise<unknown> => sql`
@@ -35,7 +36,7 @@ export async function lead(
     const holds = async (): Promise<boolean> =>
       one(await sql<{ held: boolean }[]>`select pg_try_advisory_lock(hashtext(${name})) as held`).held;
     const watch = async (): Promise<void> => {
-      while (!term.aborted) await pause(CHECK_MS, term).then(() => sql`select 1`);
+      while (!term.aborted) await pause(CHECK_MS['url' in target ? 'network' : 'socket'], term).then(() => sql`select 1`);
     };
     try {
       await keepAlive(sql);

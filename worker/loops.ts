@@ -3,9 +3,10 @@
 import { setMaxListeners } from 'node:events';
 import type { Client } from '@temporalio/client';
 import type { Channel } from '../channels/channel.ts';
-import { pollLoop } from '../core/wakeup.ts';
+import { type Loop, pollLoop } from '../core/wakeup.ts';
 import { receiptsLoop } from '../features/activity/receipts.ts';
 import { pruningLoop } from '../features/backup/pruning.ts';
+import { usageDaysLoop } from '../features/budgets/days.ts';
 import type { Context } from '../features/context.ts';
 import { indexingLoop } from '../features/files/indexing.ts';
 import { trackingLoop } from '../features/files/tracking.ts';
@@ -27,6 +28,7 @@ import { presenceLoop } from '../features/outbox/presence.ts';
 import { lostProcessesLoop } from '../features/processes/lost.ts';
 import { settingsEventLoop } from '../features/settings/settings.ts';
 import { fileIndexLoop } from '../features/workspace/file-index.ts';
+import { createRest, resting } from '../store/rest.ts';
 import { sweepLoop } from './sweep.ts';
 import type { Waker } from './waker.ts';
 
@@ -34,22 +36,25 @@ export async function runLoops(context: Context, channels: Channel[], client: Cl
   // Each loop listens to the signal, and so does the sender of each chat.
   setMaxListeners(0, signal);
   const pacer = createPacer();
+  const rest = createRest(context.bus, signal);
+  // A scan is a backstop only where the file system tells of changes.
+  const scanning = (loop: Loop): Loop => (context.settings.config().memory.watch ? resting(rest, loop) : loop);
   const loops = [
-    dispatcherLoop(context, channels, pacer, signal),
-    presenceLoop(context, channels, pacer, signal),
-    cardsLoop(context),
-    sweepLoop(context, waker, signal),
+    resting(rest, dispatcherLoop(context, channels, pacer, signal)),
+    resting(rest, presenceLoop(context, channels, pacer, signal)),
+    resting(rest, cardsLoop(context)),
+    resting(rest, sweepLoop(context, waker, rest, signal)),
     lostProcessesLoop(context),
-    schedulesLoop(context, client, signal),
+    resting(rest, schedulesLoop(context, client, signal)),
     doctorLoop(context, channels),
     foldingLoop(context),
-    memoryScanLoop(context, signal),
+    scanning(memoryScanLoop(context, signal)),
     newAgentsLoop(context),
     messageIndexLoop(context, signal),
     embedderLoop(context, signal),
     forgettingLoop(context),
-    fileIndexLoop(context, signal),
-    trackingLoop(context, signal),
+    scanning(fileIndexLoop(context, signal)),
+    scanning(trackingLoop(context, signal)),
     indexingLoop(context, signal),
     arrivalsLoop(context, signal),
     receiptsLoop(context),
@@ -57,6 +62,7 @@ export async function runLoops(context: Context, channels: Channel[], client: Cl
     staleGrantsLoop(context),
     briefOfferLoop(context),
     settingsEventLoop(context),
+    usageDaysLoop(context),
     pruningLoop(context, signal),
   ];
   await Promise.all(loops.map((loop) => pollLoop(loop, context.log, signal)));

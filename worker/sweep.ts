@@ -7,6 +7,7 @@ import { overdueAlarms } from '../features/jobs/jobs.ts';
 import { overdueReminders } from '../features/jobs/reminders.ts';
 import { type OpenWork, openWork, overdueRuns, stopRun } from '../features/runs/control.ts';
 import { expireChoices } from '../features/tasks/routing.ts';
+import type { Rest } from '../store/rest.ts';
 import { abandonWork, createRestarts, type Due, type Restarts } from './abandon.ts';
 import type { Waker } from './waker.ts';
 
@@ -17,7 +18,7 @@ const MAX_STARTS = 3;
 
 type Work = Due & Partial<Pick<OpenWork, 'stop' | 'needsWake' | 'isBusy'>>;
 
-async function sweep(context: Context, waker: Waker, restarts: Restarts, signal: AbortSignal): Promise<void> {
+async function sweep(context: Context, waker: Waker, restarts: Restarts, rest: Rest, signal: AbortSignal): Promise<void> {
   const { db, log } = context;
   for (const run of await overdueRuns(db, TIMER_SLACK_MS)) await stopRun(db, run, run.onTimeout);
   await expireChoices(db);
@@ -29,6 +30,7 @@ async function sweep(context: Context, waker: Waker, restarts: Restarts, signal:
   }));
   const due: Work[] = [...alarms, ...reminders, ...(await openWork(db))];
   restarts.keepOnly(due);
+  if (due.length > 0) rest.disturb();
   for (const work of due) {
     const { workflowId, stop, needsWake, isBusy } = work;
     const needsSignal = Boolean(stop || needsWake);
@@ -40,13 +42,13 @@ async function sweep(context: Context, waker: Waker, restarts: Restarts, signal:
   }
 }
 
-export function sweepLoop(context: Context, waker: Waker, signal: AbortSignal): Loop {
+export function sweepLoop(context: Context, waker: Waker, rest: Rest, signal: AbortSignal): Loop {
   const restarts = createRestarts();
   return {
     purpose: 'sweep for open work',
     logLevel: 'debug',
     everyMs: () => EVERY_MS,
     listen: () => [context.bus.on('wake', waker.wake)],
-    work: () => sweep(context, waker, restarts, signal),
+    work: () => sweep(context, waker, restarts, rest, signal),
   };
 }

@@ -1,7 +1,7 @@
 // What each run changed and what it sent out, for the Activity view.
 import type { ActivityView } from '../../core/views/guard.ts';
 import type { Sql } from '../../store/db.ts';
-import type { Change } from '../changes/log.ts';
+import { type Change, ofRun } from '../changes/log.ts';
 import { changeView } from '../changes/view.ts';
 import { type Departure, departureView } from '../guard/departures.ts';
 import type { Run } from '../runs/runs.ts';
@@ -23,9 +23,12 @@ export async function listActivity(
   sql: Sql,
   { run, before, limit }: { run?: string; before?: number; limit: number },
 ): Promise<ActivityView[]> {
+  const latestIn = (table: string) => sql`
+    select distinct run_started_at, run_id from ${sql(table)} where run_started_at is not null
+      ${run ? sql`and ${ofRun(sql, run)}` : sql``} ${before ? sql`and run_started_at < ${new Date(before)}` : sql``}
+    order by run_started_at desc, run_id desc limit ${limit}`;
   const runs = await sql<Run[]>`
-    select * from runs where (exists (select from changes where run_id = runs.id) or exists (select from departures where run_id = runs.id))
-      ${run ? sql`and (id = ${run} or (parent_id = ${run} and kind = 'subagent'))` : sql``} ${before ? sql`and started_at < ${new Date(before)}` : sql``}
+    select * from runs where id = any(array(select run_id from ((${latestIn('changes')}) union (${latestIn('departures')})) as acted))
     order by started_at desc limit ${limit}`;
   const ids = runs.map(({ id }) => id);
   const [changes, departures] = await Promise.all([

@@ -10,6 +10,9 @@ const PIECE_BYTES = 4 * 2 ** 20;
 /** The backup has the files themselves, from which these are made again. Their earlier versions would double its size. */
 const FILE_HISTORY = ['changes', 'tracked_files', 'file_contents', 'file_parts', 'file_reads'];
 
+/** These are made again from the ledger. */
+const USAGE_SUMS = ['usage_totals', 'usage_days', 'usage_zone'];
+
 /** These tables describe only the running installation. A restored Discord cursor would make Kira answer later messages again. */
 const LEFT_OUT = [
   'events',
@@ -25,6 +28,7 @@ const LEFT_OUT = [
   'forgettings',
   'processes',
   ...FILE_HISTORY,
+  ...USAGE_SUMS,
 ];
 
 export const tableOf = (entryName: string): string | undefined => entryName.match(/^database\/(\w+)\.\d+\.tsv$/)?.[1];

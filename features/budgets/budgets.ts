@@ -5,6 +5,7 @@ import { localTime } from '../../core/time.ts';
 import { type Database, json } from '../../store/db.ts';
 import { kindOfRun } from '../runs/kinds.ts';
 import { type Run, rootRunId } from '../runs/runs.ts';
+import { daysSince } from './days.ts';
 
 export type BudgetKey = keyof Config['budget'];
 
@@ -64,20 +65,19 @@ export async function reserve(
           sum(reserved_usd) filter (where job_id = ${run.jobId}) as job
         from steps join runs on runs.id = run_id
         where lease_id is not null and lease_until > clock_timestamp() and reserved_usd > 0 and (run_id, key) <> (${run.id}, ${stepKey})
-      ), today as (
-        select sum(charged_usd) as total, sum(charged_usd) filter (where session_id = ${shared}) as shared,
-          sum(charged_usd) filter (where job_id = ${run.jobId}) as job
-        from usage where created_at >= (select date_trunc('day', now(), ${timezone}))
+      ), month as (
+        select sum(charged_usd)::float8 as total, (sum(charged_usd) filter (where day >= (select (now() at time zone ${timezone})::date)))::float8 as today
+        from ${daysSince(db, 'month', timezone)} as days
       ), standings as (
         select position, key, period, coalesce(spent, 0) as spent, coalesce(in_flight, 0) as in_flight,
           greatest("limit", (select max(usd) from budget_raises raises where day = (now() at time zone ${timezone})::date
             and raises.key = budgets.key and usual_usd = budgets."limit" and raised_at is not null)) as "limit"
-        from flying, today, lateral (values
+        from flying, month, date_trunc('day', now(), ${timezone}) as midnight, lateral (values
           (1, 'run', (select sum(charged_usd) from usage where root_run_id = ${root}), flying.run),
-          (2, 'job', today.job, flying.job),
-          (3, 'shared', today.shared, flying.shared),
-          (4, 'daily', today.total, flying.total),
-          (5, 'monthly', (select sum(charged_usd) from usage where created_at >= (select date_trunc('month', now(), ${timezone}))), flying.total)
+          (2, 'job', (select sum(charged_usd) from usage where job_id = ${run.jobId} and created_at >= midnight), flying.job),
+          (3, 'shared', (select sum(charged_usd) from usage where session_id = ${shared} and created_at >= midnight), flying.shared),
+          (4, 'daily', month.today, flying.total),
+          (5, 'monthly', month.total, flying.total)
         ) as sums (position, name, spent, in_flight)
         join json_to_recordset(${json(db, budgetsFor(config, run))}) as budgets (name text, key text, period text, "limit" float8) using (name)
       ), reserved as (

@@ -16,8 +16,9 @@ export const idOf = ({ account, url }: Place, key?: number): string =>
   `event-${digestOf(`${account} ${url}`, 12)}${key === undefined ? '' : `_${wallText(key).replace(/\D/g, '')}`}`;
 
 export async function rememberPlaces(sql: Sql, places: Place[]): Promise<void> {
-  const rows = places.map(({ account, url }) => ({ id: idOf({ account, url }), account, url })).sort((a, b) => a.id.localeCompare(b.id));
-  if (rows.length > 0) await sql`insert into calendar_events ${sql(rows)} on conflict do nothing`;
+  const byId = new Map(places.map((place) => [idOf(place), place]));
+  const rows = [...byId].map(([id, { account, url }]) => ({ id, account, url })).sort((a, b) => a.id.localeCompare(b.id));
+  if (rows.length > 0) await sql`insert into calendar_events ${sql(rows)} on conflict (id) do update set seen_at = now()`;
 }
 
 export async function placeOf(sql: Sql, id: string): Promise<Place & { key?: number }> {

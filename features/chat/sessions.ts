@@ -62,5 +62,8 @@ export async function setRoute(sql: Sql, id: string, route: string | null): Prom
 
 /** Whether Kira has been spoken to in this chat, or in a thread of it. */
 export async function hasSessionIn(sql: Sql, chat: string): Promise<boolean> {
-  return (await sql`select from sessions where id = ${chat} or starts_with(id, ${`${chat}:`}) limit 1`).length > 0;
+  return (
+    (await sql`select from sessions where id !~ '^(subagent|job|task):' and (id = ${chat} or starts_with(id, ${`${chat}:`})) limit 1`)
+      .length > 0
+  );
 }

@@ -5,9 +5,11 @@ import type { Client } from '@temporalio/client';
 import { type Channel, SendError } from '../../channels/channel.ts';
 import { messageOf } from '../../core/errors.ts';
 import { type Address, channelFor, channelName, chatKey, sendingName } from '../../core/message.ts';
-import { formatDuration, pause } from '../../core/time.ts';
+import { formatDuration } from '../../core/time.ts';
 import type { CheckResult } from '../../core/views/health.ts';
+import { createWakeup } from '../../core/wakeup.ts';
 import { transact } from '../../store/db.ts';
+import { createRest, type Rest } from '../../store/rest.ts';
 import { announce, clearNotice, isFirstNotice } from '../chat/messages.ts';
 import { chatsWithUnsent } from '../chat/outbox.ts';
 import { ownersAddresses, ownersReplyTarget } from '../chat/owner.ts';
@@ -25,13 +27,17 @@ const INDEX_EVERY_TICKS = 12;
 /** A tick is never longer than `bridges.down_after`, so that a channel's outage is reported in time. */
 const tickMs = ({ settings }: Context): number => Math.min(settings.config().health.every, settings.config().bridges.down_after);
 
-/** Stalls are counted in ticks and not by the clock, so that a restart or a laptop's sleep makes nothing seem stuck. */
-function createMonitor(context: Context, client: Client): Monitor & { forget(): void } {
+/**
+ * Stalls are counted in ticks and not by the clock, so that a restart or a laptop's sleep makes nothing seem stuck.
+ * The monitor does not rest while it counts one.
+ */
+function createMonitor(context: Context, client: Client, rest: Rest): Monitor & { forget(): void } {
   const ticks = new Map<string, Map<string, number>>();
   function stalled<Item extends Pending>(topic: string, pending: Item[], ms = context.settings.config().health.stuck_after): Item[] {
     const keyOf = ({ id, mark }: Pending): string => `${id} ${mark}`;
     const counts = new Map(pending.map((item) => [keyOf(item), (ticks.get(topic)?.get(keyOf(item)) ?? -1) + 1]));
     ticks.set(topic, counts);
+    if (pending.length > 0) rest.disturb();
     return pending.filter((item) => (counts.get(keyOf(item)) ?? 0) * tickMs(context) >= ms);
   }
   return { context, client, stalled, forget: () => ticks.clear() };
@@ -91,26 +97,30 @@ export async function runMonitor(
   signal: AbortSignal,
 ): Promise<void> {
   const { db, log } = context;
-  const [holder, monitor] = [randomUUID(), createMonitor(context, client)];
+  const [rest, wakeup] = [createRest(context.bus, signal), createWakeup(signal)];
+  rest.listen(wakeup.wake);
+  const [holder, monitor] = [randomUUID(), createMonitor(context, client, rest)];
   let outage: { since: Date; detail: string } | undefined;
   let indexDueIn = 0;
   let hasWarned = false;
   let announced: string | undefined;
 
-  async function tick(): Promise<void> {
+  async function tick(sleepMs: number): Promise<void> {
     const servers = await probeServers({ db, pingTemporal });
     if (servers[0].status !== 'ok') {
       if (!outage) log.error({}, `Postgres: ${servers[0].detail}`);
       outage ??= { since: new Date(), detail: servers[0].detail };
+      rest.disturb();
       return monitor.forget();
     }
     if (outage) await recordPostgresOutage(db, outage.since, outage.detail);
     outage = undefined;
-    if (!(await claimMonitor(db, holder, LAPSE_TICKS * tickMs(context)))) return monitor.forget();
+    if (!(await claimMonitor(db, holder, LAPSE_TICKS * tickMs(context), sleepMs - tickMs(context)))) return monitor.forget();
     for (const channel of channels)
       await reportOutage(context, channel).catch((err) => log.debug({ err }, 'Could not check a channel for an outage'));
     const checkedAt = new Date();
     const results = [...servers, ...(await runMonitorChecks(monitor, servers[1].status === 'ok', indexDueIn <= 0))];
+    if (results.some(({ status }) => status === 'error')) rest.disturb();
     if (results.some(({ name, status }) => name === 'index' && status === 'ok'))
       indexDueIn = indexDueIn > 0 ? indexDueIn - 1 : INDEX_EVERY_TICKS;
     const stored = await allReportedHealth(db);
@@ -121,13 +131,16 @@ export async function runMonitor(
     announced = JSON.stringify(stored);
   }
 
-  for (; !signal.aborted; await pause(tickMs(context), signal))
-    await tick().then(
+  while (!signal.aborted) {
+    const sleepMs = rest.stretch(tickMs(context));
+    await tick(sleepMs).then(
       () => (hasWarned = false),
       (err) => {
         if (!hasWarned && !signal.aborted) log.warn({ err }, 'The monitor could not finish its checks, so health may be out of date');
         hasWarned = true;
       },
     );
+    await wakeup.wait(sleepMs);
+  }
   await releaseMonitor(db, holder).catch((err) => log.debug({ err }, 'Could not hand the monitor over'));
 }

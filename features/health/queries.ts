@@ -3,10 +3,14 @@ import type { Address } from '../../core/message.ts';
 import type { Sql } from '../../store/db.ts';
 import { openWork } from '../runs/control.ts';
 
-/** Claims the monitor's work for this process, and returns whether it has it. A claim lapses unless it is renewed within `lapseMs`. */
-export async function claimMonitor(sql: Sql, holder: string, lapseMs: number): Promise<boolean> {
+/**
+ * Claims the monitor's work for this process, and returns whether it has it. A claim lapses unless it is renewed within `lapseMs`,
+ * counted from the end of the rest that its holder is about to take.
+ */
+export async function claimMonitor(sql: Sql, holder: string, lapseMs: number, restMs: number): Promise<boolean> {
   const { count } = await sql`
-    insert into monitor (holder, ticked_at) values (${holder}, now()) on conflict (only_row) do update set holder = excluded.holder, ticked_at = now()
+    insert into monitor (holder, ticked_at) values (${holder}, now() + ${restMs}::bigint * interval '1 ms')
+    on conflict (only_row) do update set holder = excluded.holder, ticked_at = excluded.ticked_at
     where monitor.holder = excluded.holder or monitor.ticked_at < now() - ${lapseMs}::bigint * interval '1 ms'`;
   return count > 0;
 }

@@ -135,6 +135,14 @@ export async function declaredJobs(sql: Sql, kind?: Job['kind']): Promise<Job[]>
     select * from jobs where deleted_at is null and source in ('config', 'system') ${kind ? sql`and kind = ${kind}` : sql``} for no key update`;
 }
 
+/** The one-offs that ran before that time without a failure, and have nothing left to do or to show. */
+export async function finishedOneOffs(sql: Sql, before: Date): Promise<Job[]> {
+  return sql<Job[]>`
+    select * from jobs where deleted_at is null and source in ('chat', 'api') and schedule ~* '^once' and not enabled and failures = 0
+      and anchor <= last_run and last_run < ${before}
+      and not exists (select from job_runs where job_id = jobs.id) and not exists (select from reminders where job_id = jobs.id)`;
+}
+
 export async function jobsInAnotherZone(sql: Sql, zone: string): Promise<Job[]> {
   return sql<Job[]>`select * from jobs where deleted_at is null and timezone is null and zone_used <> ${zone} for no key update`;
 }

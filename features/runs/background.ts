@@ -84,7 +84,7 @@ export async function cancelRun(sql: Sql, run: Run, text: string): Promise<void>
 /** After a sub-agent has ended: the next in the queue may start, and a parent that is collecting may go on. */
 async function wakeWaiters(sql: Sql, sessionId: string): Promise<void> {
   const waiting = await sql<{ id: string }[]>`
-    (select id from runs where origin_session_id = ${sessionId} and kind = 'subagent' and status = 'queued' order by started_at limit ${SUBAGENTS_AT_ONCE})
+    (select id from runs where origin_session_id = ${sessionId} and kind = 'subagent' and status = 'queued' and ended_at is null order by started_at limit ${SUBAGENTS_AT_ONCE})
     union select id from runs where session_id = ${sessionId} and ended_at is null and (not background or origin_session_id is not null)`;
   for (const { id } of waiting) await wakeRun(sql, id);
 }
@@ -101,9 +101,13 @@ interface Outstanding {
 /** A session's sub-agents whose results it has not had yet. */
 export async function outstandingSubagents(sql: Sql, sessionId: string): Promise<Outstanding[]> {
   return sql<Outstanding[]>`
-    select label, inbox.id as inbox_id, inbox.text as report from runs
-    left join inbox on key = 'result:' || runs.id and closed_at is null and inbox.run_id is null
-    where origin_session_id = ${sessionId} and runs.kind = 'subagent' and (inbox.id is not null or (ended_at is null and ending ->> 'told' is null))
+    with reports as (
+      select id, substr(key, length('result:') + 1)::uuid as subagent_id, text from inbox
+      where session_id = ${sessionId} and closed_at is null and run_id is null and key ~ '^result:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$')
+    select label, reports.id as inbox_id, reports.text as report from runs left join reports on subagent_id = runs.id
+    where runs.id = any(array(
+      select subagent_id from reports
+      union select id from runs where origin_session_id = ${sessionId} and kind = 'subagent' and ended_at is null and ending ->> 'told' is null))
     order by started_at`;
 }
 

@@ -21,14 +21,17 @@ export async function waitFor(check, everyMs = 100) {
   throw new Error(`Gave up waiting for: ${check}`);
 }
 
-export async function withKira(work) {
+/** `prepare` is given the home before Kira first starts in it. */
+export async function withKira(work, settings = {}, prepare = undefined) {
   const config = {
     budget: { daily_usd: PLENTY, monthly_usd: PLENTY, shared_usd: PLENTY, task_usd: PLENTY },
     heartbeat: { enabled: false },
     tasks: { max_steps: 600 },
+    ...settings,
   };
   const kira = createKira({ config, env: { TELEGRAM_ALLOWED_USERS: [OWNER, ...GUESTS].map(({ id }) => id).join() } });
   try {
+    await prepare?.(await kira.prepare());
     await kira.start();
     const figures = await work(kira);
     if (kira.model.refusals.length > 0) throw new Error(`The model's API refused: ${kira.model.refusals[0]}`);

@@ -11,6 +11,7 @@ import { parseYaml } from '../../features/settings/yaml.ts';
 import { listCustomCommands } from '../../features/workspace/custom-commands.ts';
 import { listSkills } from '../../features/workspace/skills.ts';
 import { openWorkspace } from '../../features/workspace/workspace.ts';
+import { readMigrations } from '../../store/migrate.ts';
 import { packagePath } from '../../store/package.ts';
 import { folderWith } from '../support/folder.ts';
 
@@ -119,4 +120,19 @@ test('every example custom command is read with the description and the template
     expect(await listCustomCommands(openWorkspace(folderWith({ [path]: text }), OWNER_RULES))).toEqual([
       { name: posix.basename(path, '.md'), description: fields.description, template: body },
     ]);
+});
+
+test('every table, and everything that Kira makes in state/, has one rule of retention', async () => {
+  const [{ rows }] = tokensOf('docs/retention.md', 'table');
+  const ruled = rows.flatMap(([, where]) => where.text.match(/(?<=`)[\w./-]+(?=`)/g)).map((name) => name.replace(/\/$/, ''));
+  const sources = ['activities', 'api', 'cli', 'features', 'store', 'worker']
+    .flatMap((folder) => readdirSync(packagePath(folder), { recursive: true }).map((name) => `${folder}/${name}`))
+    .filter((path) => path.endsWith('.ts'))
+    .map((path) => readFileSync(packagePath(path), 'utf8'))
+    .join('');
+  const tables = [...(await readMigrations()).flatMap(({ tables }) => tables), ...sources.match(/(?<=create table if not exists )\w+/g)];
+  const inState = [...sources.matchAll(/join\((?:\w+\.)*state, '([\w.-]+)/g)].map(([, name]) => `state/${name}`);
+  expect(ruled.filter((name) => /^\w+$/.test(name)).sort()).toEqual([...tables, 'workspace'].sort());
+  expect(inState).toContain('state/backups');
+  expect(inState.filter((path) => !ruled.includes(path))).toEqual([]);
 });

@@ -84,6 +84,10 @@ test('a backup made mid-turn comes back whole in a new home: jobs fire, and what
   expect(readFileSync(join(copy.home, '.env'), 'utf8')).toBe('MY_LOGIN=made-up\n');
   expect(existsSync(join(copy.home, 'scripts/report.sh'))).toBe(true);
   expect(await copy.sql`select from blobs where bytes = ${large}`).toHaveLength(8);
+  const [sums] = await copy.sql`
+    select (select sum(output) from usage) as ledger, (select sum(output)::int from usage_totals) as total,
+      (select sum(output)::int from usage_days) as by_day`;
+  expect([sums.ledger > 0, sums.total, sums.byDay]).toEqual([true, sums.ledger, sums.ledger]);
   expect((await copy.ask('Still there?')).text).toBe('Heard: Still there?');
 
   expect((await copy.launch(['restore', archive]).exited).output).toContain('Kira is running');

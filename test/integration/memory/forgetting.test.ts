@@ -20,7 +20,8 @@ const OTHER_LABELS = `changes.author departures.basis
   mail_refs.account mail_refs.uid_validity mail_sends.digest file_parts.path file_reads.stamp
   entries.prefix entries.told events.name health.name inbox.album incidents.cause job_runs.trigger jobs.context_files
   jobs.repeat_until_done jobs.schedule jobs.timezone jobs.zone_used messages.tool_calls outbox.chat outbox.results passages.document prompts.tools
-  proposals.notes routing_decisions.choice steps.fingerprint steps.name steps.tokens usage.purpose`.split(/\s+/);
+  proposals.notes routing_decisions.choice steps.fingerprint steps.name steps.tokens usage.purpose
+  usage_days.purpose usage_totals.purpose usage_zone.zone`.split(/\s+/);
 
 test('every column that can hold text is either gone over, or known to hold nothing that anyone wrote', async () => {
   const columns = await context.db`

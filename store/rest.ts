@@ -1,0 +1,47 @@
+// When nothing has happened for a minute, the loops that only make up for a lost notification look less often.
+// Every notification ends the rest. So does the bus's reconnection, which is when one can have been lost.
+import { MINUTE, SECOND } from '../core/time.ts';
+import type { Loop, Unsubscribe } from '../core/wakeup.ts';
+import type { Bus } from './bus.ts';
+
+const QUIET_MS = MINUTE;
+const RESTING_EVERY_MS = 30 * SECOND;
+// The message that ends a rest is answered first.
+const RISE_MS = SECOND;
+
+export interface Rest {
+  /** Ends the rest, or puts it off. It is for whoever finds open work. */
+  disturb(): void;
+  /** How long to sleep now, for a loop that otherwise sleeps `ms`. */
+  stretch(ms: number): number;
+  /** Calls `wake` shortly after each rest has ended. */
+  listen(wake: () => void): Unsubscribe;
+}
+
+export function createRest(bus: Bus, signal: AbortSignal): Rest {
+  const sleepers = new Set<() => void>();
+  let disturbedAt = performance.now();
+  const isResting = (): boolean => performance.now() - disturbedAt >= QUIET_MS;
+
+  function disturb(): void {
+    if (isResting()) for (const wake of sleepers) setTimeout(wake, RISE_MS).unref();
+    disturbedAt = performance.now();
+  }
+  const subscriptions = (['events', 'wake', 'outbox', 'jobs'] as const).map((topic) => bus.on(topic, disturb));
+  signal.addEventListener('abort', () => subscriptions.map((unsubscribe) => unsubscribe()), { once: true });
+  return {
+    disturb,
+    stretch: (ms) => (isResting() ? Math.max(ms, RESTING_EVERY_MS) : ms),
+    listen(wake) {
+      sleepers.add(wake);
+      return () => sleepers.delete(wake);
+    },
+  };
+}
+
+/** The same loop, sleeping longer during a rest, unless its work has failed. */
+export const resting = (rest: Rest, loop: Loop): Loop => ({
+  ...loop,
+  everyMs: (hasFailed) => (hasFailed ? loop.everyMs(true) : rest.stretch(loop.everyMs(false))),
+  listen: async (wake) => [rest.listen(wake), ...((await loop.listen?.(wake)) ?? [])],
+});

@@ -1,0 +1,36 @@
+import { EventEmitter } from 'node:events';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { pollLoop } from '../../../core/wakeup.ts';
+import { createRest, resting } from '../../../store/rest.ts';
+
+beforeEach(() => vi.useFakeTimers());
+afterEach(() => vi.useRealTimers());
+
+/** Runs a loop of five seconds for 150, and returns the seconds after the first minute at which it worked. */
+async function roundsOf({ work = async () => undefined, meanwhile = () => undefined }) {
+  const [emitter, stopping, from, times] = [new EventEmitter(), new AbortController(), Date.now(), []];
+  const bus = { on: (topic, handle) => emitter.on(topic, handle) && (() => emitter.off(topic, handle)) };
+  const rest = createRest(bus, stopping.signal);
+  const loop = { purpose: 'count', everyMs: () => 5000, work: async () => times.push((Date.now() - from) / 1000) && work(rest) };
+  const running = pollLoop(resting(rest, loop), { warn: () => undefined }, stopping.signal);
+  meanwhile(emitter);
+  await vi.advanceTimersByTimeAsync(150_000);
+  stopping.abort();
+  await running;
+  expect(emitter.eventNames()).toEqual([]);
+  return times.filter((time) => time > 60);
+}
+
+test('after a quiet minute a loop looks every 30 seconds', async () => {
+  expect(await roundsOf({})).toEqual([90, 120, 150]);
+});
+
+test.each(['events', 'wake', 'outbox', 'jobs'])('a notification on "%s" ends the rest within a second', async (topic) => {
+  const rounds = await roundsOf({ meanwhile: (emitter) => setTimeout(() => emitter.emit(topic), 100_000) });
+  expect(rounds.slice(0, 4)).toEqual([90, 101, 106, 111]);
+});
+
+test('a loop does not rest while it finds open work, or while it fails', async () => {
+  expect(await roundsOf({ work: async (rest) => rest.disturb() })).toHaveLength(18);
+  expect(await roundsOf({ work: () => Promise.reject(new Error('Down')) })).toHaveLength(18);
+});
