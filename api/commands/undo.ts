@@ -1,4 +1,5 @@
 // /undo takes back what the last turn changed.
+import { literally } from '../../core/fences.ts';
 import { clip } from '../../core/text.ts';
 import { lastTurnWithChanges } from '../../features/changes/log.ts';
 import { openSubagents } from '../../features/runs/background.ts';
@@ -23,6 +24,6 @@ export const undo: Handler = async ({ context, tx, session }) => {
   });
   await tellOfUndo(sql, turn.id, view);
   return {
-    reply: `${view.undone.length > 0 || view.left.length === 0 ? 'I have taken back' : 'I could not take back'} what I changed for "${clip(turn.title, 80)}".\n\n${describeUndo(view)}`,
+    reply: `${view.undone.length > 0 || view.left.length === 0 ? 'I have taken back' : 'I could not take back'} what I changed for "${literally(clip(turn.title, 80))}".\n\n${describeUndo(view, literally)}`,
   };
 };

@@ -95,10 +95,12 @@ export async function undoRun(context: Context, runId: string, request?: Tx): Pr
 
 const LINES_LISTED = 15;
 
-const listed = (lines: string[]): string[] => [
-  ...lines.slice(0, LINES_LISTED).map((line) => `- ${line}`),
+const listed = (lines: string[], shown: (line: string) => string): string[] => [
+  ...lines.slice(0, LINES_LISTED).map((line) => `- ${shown(line)}`),
   ...(lines.length > LINES_LISTED ? [`- And ${lines.length - LINES_LISTED} more.`] : []),
 ];
 
-export const describeUndo = ({ undone, left }: UndoView): string =>
-  [...listed(undone), ...(left.length > 0 ? ['', 'Left alone:', ...listed(left)] : [])].join('\n').trim() || 'All was as before already.';
+/** The lines hold the names of files and jobs, which `shown` may keep from being read as Markdown. */
+export const describeUndo = ({ undone, left }: UndoView, shown: (line: string) => string = String): string =>
+  [...listed(undone, shown), ...(left.length > 0 ? ['', 'Left alone:', ...listed(left, shown)] : [])].join('\n').trim() ||
+  'All was as before already.';

@@ -11,7 +11,7 @@ const kira = useKira({ config: { exec: { sandbox: 'none', approval: 'never' }, m
 test("/undo takes back a turn's tools, command and correction, tells the model, and then goes a turn further back", async () => {
   for (const path of ['thesis.md', 'notes.md', 'todo.md']) kira.write(path, `My ${path}`);
   kira.write('MEMORY.md', '- The car is red\n');
-  await kira.useTool('write_file', { path: 'first.md', content: 'First' });
+  await kira.useTool('write_file', { path: '__first__.md', content: 'First' });
   kira.model.script(
     call('write_file', { path: 'thesis.md', content: 'oops' }),
     call('exec', { command: 'rm notes.md; echo more >> todo.md' }),
@@ -33,7 +33,7 @@ test("/undo takes back a turn's tools, command and correction, tells the model, 
   expect(text).toMatch(
     /"Tidy up".*correction of "The car is red".*Brought back notes\.md.*Left alone:\n- todo\.md has been changed since/s,
   );
-  expect(['thesis.md', 'notes.md', 'todo.md', 'MEMORY.md', 'first.md'].map(kira.read)).toEqual([
+  expect(['thesis.md', 'notes.md', 'todo.md', 'MEMORY.md', '__first__.md'].map(kira.read)).toEqual([
     'My thesis.md',
     'My notes.md',
     'Mine',
@@ -42,7 +42,7 @@ test("/undo takes back a turn's tools, command and correction, tells the model, 
   ]);
   await kira.owner.ask('And now?');
   expect(kira.model.turns.at(-1).text).toContain('Restored thesis.md');
-  expect((await kira.owner.ask('/undo')).text).toContain('Removed first.md');
+  expect((await kira.owner.ask('/undo')).text).toContain('Removed \\_\\_first\\_\\_.md');
 });
 
 test("/undo takes back a command's move, but keeps a file that came from where Kira keeps no copy", async () => {
