@@ -33,7 +33,7 @@ async function startServers({ home, env, variables, log }: Installation, role: R
     onEnd(unlock);
   }
 
-  const [postgresFolder] = await findInTurn(
+  const [postgresFolder, temporalProgram] = await findInTurn(
     !url && (async () => findPostgres(variables, await majorOfData(home.state))),
     !address && (() => findTemporal(variables)),
   );
@@ -45,7 +45,7 @@ async function startServers({ home, env, variables, log }: Installation, role: R
   }
   async function temporal(): Promise<Omit<Servers, 'database'>> {
     if (address) return { temporal: externalTemporal(env, address), temporalUiUrl: env.TEMPORAL_UI_URL };
-    const server = await startTemporal(home.state, namespace, variables, log, signal);
+    const server = await startTemporal(home.state, namespace, variables, log, signal, temporalProgram);
     onEnd(server.stop);
     return {
       temporal: { address: server.address, namespace },

@@ -91,3 +91,13 @@ export const maskedIn = <Data>(data: Data, secrets: readonly string[]): Data =>
 
 /** A name that is safe as one path segment on every file system. */
 export const slug = (text: string): string => head(text.replace(/[^\p{L}\p{N}._-]+/gu, '_').replace(/^[._]+/, ''), 80) || 'unnamed';
+
+/** A short, safe name for a file that somebody sent. It keeps the extension, and no folder. */
+export function safeFileName(sent: string): string {
+  const [, stem = '', extension = ''] =
+    sent
+      .split(/[/\\]/)
+      .at(-1)
+      ?.match(/^(.+?)(\.\w{1,10})?$/s) ?? [];
+  return head(slug(stem), 50) + extension.toLowerCase();
+}

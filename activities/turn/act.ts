@@ -18,7 +18,7 @@ import { addBlob } from '../../features/documents/blobs.ts';
 import { putBackAfterCrash } from '../../features/guard/commands.ts';
 import { clearWake } from '../../features/runs/control.ts';
 import { loadRun } from '../../features/runs/runs.ts';
-import { actKey, outlineSteps, wholeReplyOf } from '../../features/runs/steps.ts';
+import { actKey, isFinished, outlineSteps, wholeReplyOf } from '../../features/runs/steps.ts';
 import { type Attempt, handOver, runStep, SHUTDOWN } from '../../features/steps/step.ts';
 import { openWorkspace } from '../../features/workspace/workspace.ts';
 import { isOutage, type Sql, type Tx } from '../../store/db.ts';
@@ -57,7 +57,7 @@ async function openCalls({ db, run, tools }: ToolContext, round: number, calls: 
   const steps = await outlineSteps(db, run.id);
   return calls.flatMap(({ name, input, isAltered }, index) => {
     const [stepKey, tool] = [actKey(round, index), tools.find((known) => known.name === name)];
-    const isOver = steps.some(({ key, status }) => key === stepKey && (status === 'completed' || status === 'failed'));
+    const isOver = steps.some((step) => step.key === stepKey && isFinished(step));
     const parsed = tool?.schema.safeParse(input);
     return tool && parsed?.success && !isOver && !isAltered ? { tool, args: parsed.data, stepKey, part: '' } : [];
   });

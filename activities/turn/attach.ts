@@ -1,10 +1,9 @@
 // Before a turn's first model call: saves what came with the message, and puts what the model can read into the transcript.
 
-import { extname } from 'node:path';
 import { messageOf, TransientError, UserError } from '../../core/errors.ts';
 import { channelFor, type Media } from '../../core/message.ts';
 import { ownFolder, rulesOf } from '../../core/scope.ts';
-import { head, maskSecrets, slug } from '../../core/text.ts';
+import { head, maskSecrets, safeFileName, slug } from '../../core/text.ts';
 import { localTime } from '../../core/time.ts';
 import { type Block, textBlock } from '../../core/transcript.ts';
 import { rowsOfRun } from '../../features/chat/inbox.ts';
@@ -41,17 +40,7 @@ interface Arrived {
 
 /** The same for every attempt, and for no other file. The sender's name for it gives only the last part. */
 function pathFor({ settings }: Context, { run, media, index }: Arrived): string {
-  const extension = extname(media.name).match(/^\.\w{1,10}$/)?.[0] ?? '';
-  const stem = head(
-    slug(
-      media.name
-        .slice(0, media.name.length - extension.length)
-        .split(/[/\\]/)
-        .at(-1) ?? '',
-    ),
-    50,
-  );
-  return `${ownFolder(run.scope)}inbox/${localTime(run.startedAt, settings.config().timezone).date}-${run.id.slice(0, 6)}${index}-${stem}${extension.toLowerCase()}`;
+  return `${ownFolder(run.scope)}inbox/${localTime(run.startedAt, settings.config().timezone).date}-${run.id.slice(0, 6)}${index}-${safeFileName(media.name)}`;
 }
 
 /** A file from the dashboard is in the workspace already, and `ref` is its path. */

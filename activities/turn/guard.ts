@@ -1,11 +1,12 @@
 // Passes a tool call through the guard: judges where it leads, asks the owner if the rules say so, and logs what leaves.
 import { isDeepStrictEqual } from 'node:util';
+import { isAllowed } from '../../core/approvals.ts';
 import { UserError } from '../../core/errors.ts';
 import { listsTool } from '../../core/mcp/names.ts';
 import type { Wait } from '../../core/orchestration.ts';
 import { maskedIn } from '../../core/text.ts';
 import type { Action, Judged } from '../../features/guard/actions.ts';
-import { type Approval, approvalsOfStep, type NewApproval, recordApproval } from '../../features/guard/approvals.ts';
+import { approvalsOfStep, type NewApproval, recordApproval } from '../../features/guard/approvals.ts';
 import { logDepartures } from '../../features/guard/departures.ts';
 import { factsFor } from '../../features/guard/facts.ts';
 import { judge } from '../../features/guard/rules.ts';
@@ -96,8 +97,6 @@ async function refuseIfChanged({ secrets }: ToolContext, approved: Judged[], act
     throw new UserError('not run, because it would now do something other than what your owner approved. Make the call again.', 'conflict');
 }
 
-const isAllowed = ({ status }: Approval): boolean => status === 'approved' || status === 'granted';
-
 /** The calls of the reply, if it has several. */
 export type Siblings = (() => Promise<Call[]>) | undefined;
 
@@ -115,7 +114,7 @@ export async function guard<Args>(
   const call: Call = { tool, args, stepKey, part: '' };
   // An earlier call of the reply may have asked for this one too.
   const known = isFirstTry && !siblings ? [] : await approvalsOfStep(db, run.id, stepKey);
-  const open = known.find((approval) => !isAllowed(approval));
+  const open = known.find(({ status }) => !isAllowed(status));
   if (open) {
     const held = await holdFor(context, open);
     if (!held) return guard(tool, args, { ...context, isFirstTry: false }, siblings);

@@ -20,7 +20,7 @@ const CUT_NOTE = '\n\n*(The reply was cut off at the length limit. Say "continue
 const ASK_AGAIN = '[Your last message was empty. Write your whole answer now.]';
 
 /** What a model step keeps as its input. */
-export interface ThinkRefs extends RequestRefs {
+interface ThinkRefs extends RequestRefs {
   route: string;
   /** The entry that holds the reply. */
   entryId?: number;

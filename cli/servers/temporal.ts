@@ -94,8 +94,9 @@ export async function startTemporal(
   variables: Variables,
   log: Log,
   signal: AbortSignal,
+  found?: string,
 ): Promise<EmbeddedTemporal> {
-  const program = await findTemporal(variables);
+  const program = found ?? (await findTemporal(variables));
   const options = { env: { HOME: state, PATH: variables.PATH } };
   const identity = { name: 'temporal', state, command: / server start-dev .*\/temporal\.db /, stopSignal: 'SIGINT' } as const;
   const [{ stdout: version }] = await settleAll([

@@ -66,7 +66,8 @@ function explain(url: URL, error: Error & { killed?: boolean }, stderr: string):
 
 /** git gets none of the owner's settings or logins, and can reach only the host of `url`, under the rule on private addresses. */
 export async function withGit<Result>(url: URL, fetching: Fetching, work: (git: Git) => Promise<Result>): Promise<Result> {
-  const [folder, relay] = [await mkdtemp(join(tmpdir(), '.kira-skill-')), await openRelay(url, fetching)];
+  const relay = await openRelay(url, fetching);
+  const folder = await mkdtemp(join(tmpdir(), '.kira-skill-')).catch((error) => relay.close().then(() => Promise.reject(error)));
   const { PATH, GIT_SSL_CAINFO, SSL_CERT_FILE, SSL_CERT_DIR } = process.env;
   const env = {
     PATH,

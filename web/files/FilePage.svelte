@@ -50,7 +50,7 @@
   <Header title="History" crumbs={[...crumbsOf(path), { title: nameOf(path), href: pageOf(path) }]} />
   <div class="scroll">
     <Changes filter={url`path=${path}`} of="file">
-      <Empty icon={History} title="This file has not changed" text="Its changes of the last 30 days would be here." />
+      <Empty icon={History} title="This file has not changed" text="Its recent changes would be here." />
     </Changes>
   </div>
 {:else}

@@ -40,7 +40,11 @@
   <Header title="Deleted files" crumbs={[{ title: 'Files', href: '/files' }]} />
   <div class="scroll">
     <Changes filter="deleted=true" of="deleted">
-      <Empty icon={ArchiveRestore} title="Nothing has been deleted" text="A file that is deleted stays here for 30 days." />
+      <Empty
+        icon={ArchiveRestore}
+        title="Nothing has been deleted"
+        text="A file that is deleted stays here for a while, by default 30 days."
+      />
     </Changes>
   </div>
 {:else}

@@ -1,12 +1,11 @@
 // The tools that search, read and file mail.
-import { extname } from 'node:path';
 import type { SearchObject } from 'imapflow';
 import { z } from 'zod';
 import { messageOf, TransientError, UserError } from '../../../core/errors.ts';
 import { groupedBy } from '../../../core/groups.ts';
 import { instantOf } from '../../../core/jobs/zones.ts';
 import { ownFolder, type Scope } from '../../../core/scope.ts';
-import { clip, head, oneLine, plural, slug } from '../../../core/text.ts';
+import { clip, oneLine, plural, safeFileName } from '../../../core/text.ts';
 import { accountsOf, namedAccounts, oneAccount } from '../../../features/accounts/accounts.ts';
 import type { Context } from '../../../features/context.ts';
 import { fenced } from '../../../features/documents/fence.ts';
@@ -106,9 +105,7 @@ async function readThread(context: ToolContext, mailbox: Mailbox, ref: Ref): Pro
 async function saveFiles(context: RunContext, ref: Ref, files: ReturnType<typeof filesOf>): Promise<string> {
   const paths: string[] = [];
   for await (const { name, bytes } of files) {
-    const extension = extname(name).match(/^\.\w{1,10}$/)?.[0] ?? '';
-    const stem = head(slug(name.slice(0, name.length - extension.length)), 50);
-    const path = `${ownFolder(context.run.scope)}inbox/${ref.id.replace('mail-', '')}-${paths.length + 1}-${stem}${extension.toLowerCase()}`;
+    const path = `${ownFolder(context.run.scope)}inbox/${ref.id.replace('mail-', '')}-${paths.length + 1}-${safeFileName(name)}`;
     paths.push(await changeAnyFile(context, await actorOf(context), path, (before) => (before ? undefined : bytes)));
   }
   return paths.length > 0 ? `[Saved as ${paths.join(', ')}]` : '[It has no attachment.]';
