@@ -17,8 +17,14 @@ function missing(owed, { delivered, explained }) {
   return owed.filter((tag) => !tags.has(`${tag.match(/\d+/)[0]} ${tag}`) && !explained.includes(tag)).map((tag) => `no ${tag}`);
 }
 
-/** What a message's commands write down, in the order of its calls. */
-const marksOf = ({ id, kind }) => (kind === 'many' ? Array.from({ length: MANY }, (_, index) => `${id}.${index}`) : [id]);
+/** What the commands of a reply with many calls write down, in their order. */
+const marksOf = ({ id }) => Array.from({ length: MANY }, (_, index) => `${id}.${index}`);
+
+/** Its answer lists the calls that ended in an error. */
+function marksSaidDone(delivered, message) {
+  const answer = delivered.map(({ text }) => text.match(new RegExp(`Answer ${message.id} (.*)`))).find(Boolean);
+  return answer ? marksOf(message).filter((_, index) => !answer[1].split(' ').includes(String(index))) : [];
+}
 
 const isKillBetween = (kills, earlier, later) => kills.some(({ from, until }) => until >= earlier.at && from <= later.at);
 
@@ -44,9 +50,9 @@ const CHECKS = {
   'ran once': ({ sent, delivered, approved, ran, written }) => [
     ...repeatsIn(ran).map((id) => `${id} ran twice`),
     ...written.filter((id) => !approved.includes(id)).map((id) => `${id} ran unapproved`),
-    ...ofKind(sent, 'command', 'many', 'approve')
-      .filter((message) => isSaidDone(delivered, message))
-      .flatMap(marksOf)
+    ...ofKind(sent, 'command', 'approve')
+      .flatMap((message) => (isSaidDone(delivered, message) ? message.id : []))
+      .concat(ofKind(sent, 'many').flatMap((message) => marksSaidDone(delivered, message)))
       .filter((id) => !ran.includes(id) && !written.includes(id))
       .map((id) => `${id} is said to be done and never ran`),
     // A model that is told so would try again.

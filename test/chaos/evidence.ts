@@ -51,7 +51,8 @@ export async function gatherEvidence(kira, users, { calls, ...seen }) {
   const column = async (query) => (await query).map((row) => Object.values(row)[0]);
   const stored = new Set(await column(sql`select blocks -> 0 ->> 'thinking' from entries where role = 'assistant'`));
   const folders = users.map(({ id }) => folderOf(id));
-  const filesIn = (folder) => (existsSync(kira.path(folder)) ? readdirSync(kira.path(folder)) : []);
+  // A kill can leave the hidden file that a write goes to before it gets its name.
+  const filesIn = (folder) => (existsSync(kira.path(folder)) ? readdirSync(kira.path(folder)).filter((name) => name[0] !== '.') : []);
   return {
     ...seen,
     calls: calls.map(({ serial, request, isFaulty, ...call }) => ({

@@ -59,7 +59,10 @@ function progressOf({ kind, id, isHandedOn }, results, page) {
     id: `toolu_${id.slice(1)}_${round}_${index}`,
   }));
   const isDone = round === rounds.length && !own.some(({ is_error }) => is_error);
-  return { round, calls, outcome: `${id} ${isDone ? 'done' : read.includes('outcome is unknown') ? 'unsure' : 'failed'}` };
+  const state = isDone ? 'done' : read.includes('outcome is unknown') ? 'unsure' : 'failed';
+  // A kill meets most long replies, so each of their calls is accounted for.
+  const errors = kind === 'many' ? own.filter(({ is_error }) => is_error).map(({ tool_use_id }) => tool_use_id.split('_')[3]) : [];
+  return { round, calls, outcome: [id, state, ...errors].join(' ') };
 }
 
 /** `key` is the same for two requests that are one step. */

@@ -48,6 +48,8 @@ const SCENES = {
     [['ran once'], { ran: marks.slice(0, -1) }],
     [['ran once'], { ran: [...marks, marks[3]] }],
     [['ran once'], { ran: marks.toReversed() }],
+    [['ran once'], { ran: marks.slice(2), delivered: said('Answer #7-0 unsure 0') }],
+    [[], { ran: marks.slice(2), delivered: said('Answer #7-0 unsure 0 1') }],
   ],
   'a background command': [
     { ...asked('background'), ran: ['#7-0'], delivered: said('Answer #7-0 done', 'Ended #7-0') },
