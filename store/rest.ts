@@ -1,5 +1,5 @@
 // When nothing has happened for a minute, the loops that only make up for a lost notification look less often.
-// Every notification ends the rest. So does the bus's reconnection, which is when one can have been lost.
+// A notification of work ends the rest. So does the bus's reconnection, which is when one can have been lost.
 import { MINUTE, SECOND } from '../core/time.ts';
 import type { Loop, Unsubscribe } from '../core/wakeup.ts';
 import type { Bus } from './bus.ts';
@@ -27,7 +27,7 @@ export function createRest(bus: Bus, signal: AbortSignal): Rest {
     if (isResting()) for (const wake of sleepers) setTimeout(wake, RISE_MS).unref();
     disturbedAt = performance.now();
   }
-  const subscriptions = (['events', 'wake', 'outbox', 'jobs'] as const).map((topic) => bus.on(topic, disturb));
+  const subscriptions = (['wake', 'outbox', 'jobs'] as const).map((topic) => bus.on(topic, disturb));
   signal.addEventListener('abort', () => subscriptions.map((unsubscribe) => unsubscribe()), { once: true });
   return {
     disturb,

@@ -21,7 +21,6 @@ function routineRuns(sql: Sql, before: Date): Promise<Routine[]> {
     sql`runs other where other.conversation_id = runs.conversation_id and other.id <> runs.id`,
     sql`runs other where other.origin_session_id = runs.session_id and runs.kind = 'job'`,
     sql`tasks where tasks.origin_session_id = runs.session_id and runs.kind = 'job'`,
-    sql`tasks where tasks.session_id = runs.session_id`,
   ];
   return sql<Routine[]>`
     select runs.id, conversation_id from runs join conversations on conversations.id = conversation_id
@@ -31,10 +30,11 @@ function routineRuns(sql: Sql, before: Date): Promise<Routine[]> {
     order by runs.started_at limit ${FOUND_AT_ONCE}`;
 }
 
-/** Each has a conversation of its own, and a job's has a session too. */
+/** Each has a conversation of its own, and a job's has a session and a task too. */
 async function deleteRuns(sql: Sql, runs: Routine[]): Promise<void> {
   const [ids, conversationIds] = [runs.map(({ id }) => id), runs.map(({ conversationId }) => conversationId)];
   await sql`delete from entries where conversation_id = any(${conversationIds}::bigint[])`;
+  await sql`delete from tasks where id = any(${ids}::uuid[])`;
   await mergeUsageOf(sql, ids);
   await sql`delete from runs where id = any(${ids}::uuid[])`;
   await sql`delete from conversations where id = any(${conversationIds}::bigint[])`;

@@ -65,13 +65,21 @@ interface TaskFilter {
   limit: number;
 }
 
+/** The ids are a range of their index. Without `offset 0`, Postgres would rather walk through all the tasks in the order of the list. */
+function withIdPrefix(sql: Sql, prefix: string) {
+  const digits = prefix.replace(/[^0-9a-f]/g, '').slice(0, 32);
+  return sql`(
+    select * from tasks where id between ${digits.padEnd(32, '0')} and ${digits.padEnd(32, 'f')} and starts_with(id::text, ${prefix})
+    offset 0) as tasks`;
+}
+
 /** Newest first. */
 export async function listTasks(
   sql: Sql,
   { space, originSessionId, idPrefix, status, withJobs = true, before, limit }: TaskFilter,
 ): Promise<Task[]> {
   return sql<Task[]>`
-    select * from tasks where true ${space ? sql`and space = ${space}` : sql``} ${idPrefix ? sql`and starts_with(id::text, ${idPrefix})` : sql``}
+    select * from ${idPrefix ? withIdPrefix(sql, idPrefix) : sql`tasks`} where true ${space ? sql`and space = ${space}` : sql``}
       ${status ? sql`and status = ${status}` : sql``} ${withJobs ? sql`` : sql`and job_id is null`} ${before ? sql`and created_at < ${new Date(before)}` : sql``}
       ${originSessionId ? sql`and origin_session_id = ${originSessionId}` : sql``}
     order by created_at desc limit ${limit}`;

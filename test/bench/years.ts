@@ -1,4 +1,5 @@
 // Whether a reply, the sweep, /metrics and the dashboard's lists cost more with a million runs and ten years of jobs in the database.
+import { createHash } from 'node:crypto';
 import { cpSync, existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { startPostgres } from '../../cli/servers/postgres.ts';
@@ -12,10 +13,11 @@ import { baseEnv } from '../support/processes.ts';
 import { ONE_PAGE, TEN_YEARS, upgradePast, writePast } from '../support/years.ts';
 import { median, paced, timeTurn, waitFor, withKira } from './measure.ts';
 
+const FIRST_TASK = createHash('md5').update('task1').digest('hex').slice(0, 8);
 const PATHS = [
   ...['/sessions', '/sessions/main/messages', '/sessions/main/subagents', '/sessions/main/context'],
   ...['/runs', '/runs?open=true', '/runs?sessionId=main', '/usage?days=30', '/budget', '/activity', '/changes'],
-  ...['/jobs', '/jobs/1/runs', '/tasks', '/tasks?withJobs=false', '/routing', '/processes', '/questions'],
+  ...['/jobs', '/jobs/1/runs', '/tasks', '/tasks?withJobs=false', `/tasks/${FIRST_TASK}`, '/routing', '/processes', '/questions'],
   ...['/approvals', '/approvals?status=pending', '/grants', '/health', '/incidents', '/widgets', '/agents', '/pairing'],
 ].map((path) => `/api${path}`);
 const [WARM_UP, ROUNDS] = [15, 60];

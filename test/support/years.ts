@@ -59,8 +59,9 @@ const statementsFor = ({ days, jobRuns, turns, others }) => `
     select id, session_id, conversation_id, 'message', text, id, at, at from past where kind in ('chat', 'task');
   insert into outbox (session_id, run_id, chat, address, content, created_at, closed_at)
     select 'main', id, 'telegram:default:1', ${ADDRESS}, json_build_object('text', text), at, at from past where has_spoken;
-  insert into tasks (id, session_id, space, title, runtime, origin_session_id, progress, status, created_at)
-    select id, session_id, 'agents/main', left(text, 40), 'kira', 'main', ${PROGRESS}, 'completed', at from past where kind = 'task';
+  insert into tasks (id, session_id, space, title, runtime, origin_session_id, job_id, progress, status, created_at)
+    select id, session_id, 'agents/main', left(text, 40), 'kira', 'main', case when kind = 'job' then 1 end, ${PROGRESS}, 'completed', at
+    from past where kind in ('task', 'job');
   insert into changes (kind, subject, after, author, run_id, message_id, created_at)
     select 'file', 'notes/' || n % 500 || '.txt', json_build_object('hash', md5(text), 'size', 100), 'main', id, 0, at from past where has_acted;
   insert into departures (run_id, step_key, kind, target, basis, message_id, created_at)

@@ -1,5 +1,6 @@
 import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { HOUR, MINUTE } from '../../../core/time.ts';
+import { prune } from '../../../features/backup/pruning.ts';
 import { cast, settled, spawn } from '../../support/cast.ts';
 import { distantWindow, jobsOf } from '../../support/jobs.ts';
 import { call } from '../../support/stand-ins/anthropic/replies.ts';
@@ -136,4 +137,26 @@ test('every third day it starts consolidation, unless that has a schedule of its
   expect(await after(100)).toBe(2);
   await jobs.due('consolidation');
   expect(await consolidations()).toBe(3);
+});
+
+test('pruning takes the beats and the job runs that said nothing, and Usage stays as it was', async () => {
+  kira.configure();
+  checklist();
+  await jobs.create('watch');
+  const runIds = [];
+  for (const reply of ['NO_REPLY', 'The price has dropped.']) {
+    kira.model.script(reply);
+    runIds.push((await jobs.run('watch')).runId);
+  }
+  for (const reply of ['HEARTBEAT_OK', 'The oven is on.']) {
+    await beat(reply);
+    runIds.push((await kira.sql`select id from runs where kind = 'heartbeat' order by started_at desc limit 1`)[0].id);
+  }
+  await kira.idle();
+  const usage = await kira.get('/usage');
+  await prune(kira.sql, { events: HOUR, traces: 0 }, new AbortController().signal);
+  const statuses = await Promise.all(runIds.map(async (id) => (await kira.api('GET', `/runs/${id}`)).status));
+  expect(statuses).toEqual([404, 200, 404, 200]);
+  expect(await kira.get('/usage')).toEqual(usage);
+  expect((await kira.ask('And now?')).text).toBe('Heard: And now?');
 });

@@ -84,7 +84,14 @@ const QUESTIONS = {
   Activity: (sql) => Promise.all([listActivity(sql, PAGE), browseChanges(sql, PAGE), listGrants(sql)]),
   Approvals: (sql) => Promise.all([listApprovals(sql, PAGE), listApprovals(sql, { ...PAGE, status: 'pending' })]),
   Jobs: (sql) => Promise.all([listJobs(sql), currentRuns(sql, [1, 2, 3]), listJobRuns(sql, 1, PAGE)]),
-  Tasks: (sql) => Promise.all([listTasks(sql, PAGE), listTasks(sql, { ...PAGE, status: 'running', withJobs: false })]),
+  "a task's page": async (sql) => {
+    const id = await idOf('task', 1);
+    for (const idPrefix of [id, id.slice(0, 11), id.slice(0, 6)])
+      expect(await listTasks(sql, { idPrefix, limit: 2 })).toMatchObject([{ id }]);
+    expect(await listTasks(sql, { idPrefix: `x${id}`, limit: 2 })).toHaveLength(0);
+  },
+  Tasks: (sql) =>
+    Promise.all([{}, { withJobs: false }, { status: 'running' }, { status: 'failed' }].map((only) => listTasks(sql, { ...PAGE, ...only }))),
 };
 
 test.each(Object.keys(QUESTIONS))('%s reads fewer rows than any growing table has', async (name) => {
@@ -186,7 +193,8 @@ test('pruning takes the routine runs and the spare copies, and changes no total,
   const lasting = async () => [
     await counters(),
     [...(await usageByDay(db, ZONE, 366))],
-    await Promise.all(['messages', 'approvals', 'tasks'].map(count)),
+    await Promise.all(['messages', 'approvals'].map(count)),
+    [...(await db`select count(*) from tasks where job_id is null`)],
     [...(await db`select count(*) from entries left join runs on runs.id = run_id where coalesce(kind, '') not in ('job', 'heartbeat')`)],
   ];
   const [before, ledgerRows] = [await lasting(), await count('usage')];

@@ -25,7 +25,7 @@ test('after a quiet minute a loop looks every 30 seconds', async () => {
   expect(await roundsOf({})).toEqual([90, 120, 150]);
 });
 
-test.each(['events', 'wake', 'outbox', 'jobs'])('a notification on "%s" ends the rest within a second', async (topic) => {
+test.each(['wake', 'outbox', 'jobs'])('a notification on "%s" ends the rest within a second', async (topic) => {
   const rounds = await roundsOf({ meanwhile: (emitter) => setTimeout(() => emitter.emit(topic), 100_000) });
   expect(rounds.slice(0, 4)).toEqual([90, 101, 106, 111]);
 });
