@@ -100,6 +100,8 @@ export function faultsOf({ kira, users, layout, traffic, hooks, kills }) {
       });
       await pause(BAIT_MS, struck.signal);
     },
+    /** Not among FAULTS: it is the one of Telegram's faults that makes Kira repeat a message. */
+    'lost answer': async () => kira.telegram.fail('sendMessage', { acceptThenDrop: true, times: 2 }),
     /** Not among FAULTS: it ends each run. */
     edges: async () => (await aimAt('api'))(),
     /** Not among FAULTS: it is for runs in which every message is a command. */

@@ -47,7 +47,12 @@ export const PROTECTIONS = {
     changes: [['api/commands/undo.ts', 'undoRun(context, turn.id, tx)', 'undoRun(context, turn.id)']],
   },
   persist: { fails: 'paid once', kinds: ['postgres'], changes: [['store/db.ts', '!isOutage(error) || giveUp?.aborted', 'true']] },
-  mark: { fails: 'sent once', kinds: ['telegram'], changes: [['features/outbox/sender.ts', 'row.unanswered > 0', 'false']] },
+  mark: {
+    fails: 'sent once',
+    kinds: ['lost answer'],
+    mix: { chat: 1 },
+    changes: [['features/outbox/sender.ts', 'row.unanswered > 0', 'false']],
+  },
   prefix: { fails: 'well-formed', kinds: ['model'], changes: [['features/models/request.ts', /\$\{promptId\}:/, '']] },
   sweep: { fails: 'settled', kinds: ['model'], changes: [['worker/sweep.ts', '...(await openWork(db))', '']] },
 };

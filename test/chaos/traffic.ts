@@ -13,7 +13,6 @@ export const DECISIONS = ['Approve', 'Approve', 'Approve', 'Approve', 'Deny', 'D
 
 const MAY_BE_TASKS = ['mail', 'fetch', 'post', 'sneak'];
 const UNDO_LATER = /^I am (still working|undoing something)/;
-const UNDO_REPLY = /I have taken back|I could not take back|I have changed nothing|I am still working|I am undoing something/;
 
 const userAt = (index) => ({ id: OWNER.id + index, name: `Chat ${index}` });
 
@@ -52,13 +51,16 @@ export function createTraffic(kira, users) {
     return id;
   }
 
-  /** Resolves to the text of the chat's first message after `from` that matches, or to '' once the run is over. */
-  async function hears(user, pattern, from = 0) {
-    for (; !over.signal.aborted; await pause(100)) {
-      const found = kira.telegram.sent.find(
-        ({ chatId, id, isSilent, text }) => chatId === user.id && id > from && !isSilent && pattern.test(text),
-      );
-      if (found) return found.text;
+  /** Resolves to the chat's last reply once its first `count` messages are answered, or to '' once the run is over. */
+  async function replyAfter(user, count) {
+    // Telegram's view would not do, since it can lack a reply that was never confirmed, or show an earlier one again.
+    const inChat = () => kira.sql`address ->> 'chatId' = ${String(user.id)}`;
+    for (; !over.signal.aborted; await pause(200)) {
+      const [last] = await kira.sql`
+        select content ->> 'text' as text, closed_at from outbox
+        where ${inChat()} and (select count(*) from inbox where ${inChat()} and closed_at is not null) >= ${count}
+        order by id desc limit 1`.catch(() => []);
+      if (last?.closedAt) return last.text;
     }
     return '';
   }
@@ -68,18 +70,19 @@ export function createTraffic(kira, users) {
     const [path, undo] = [`${folderOf(user.id)}draft.txt`, { edits: [] }];
     undos.push(undo);
     kira.write(path, '.');
-    for (let turn = 0; turn < 2; turn += 1) {
-      const id = write({ user, kind: 'edit' });
-      undo.edits.push({ id, isDone: (await hears(user, new RegExp(`Answer ${id} `))).includes(`${id} done`) });
+    for (const count of [1, 2]) {
+      const edit = { id: write({ user, kind: 'edit' }) };
+      undo.edits.push(edit);
+      edit.isDone = (await replyAfter(user, count)) === `Answer ${edit.id} done`;
+      if (over.signal.aborted) return;
     }
-    let reply = '';
-    do {
-      let from = 0;
-      await (reply ? (send) => send() : around)(() => {
-        from = kira.telegram.write(user, '/undo').message.message_id;
-      }, path);
-      reply = await hears(user, UNDO_REPLY, from);
-    } while (UNDO_LATER.test(reply));
+    const send = () => void kira.telegram.write(user, '/undo');
+    await around(send, path);
+    let reply = await replyAfter(user, 3);
+    for (let count = 4; UNDO_LATER.test(reply); count += 1) {
+      send();
+      reply = await replyAfter(user, count);
+    }
     Object.assign(undo, { reply, path });
   }
 
