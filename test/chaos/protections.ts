@@ -38,7 +38,7 @@ export const PROTECTIONS = {
     fails: 'guarded',
     kinds: ['worker'],
     mix: { chat: 4, fetch: 1, post: 1 },
-    changes: [['activities/turn/guard.ts', '!isAllowed(approval)', 'false']],
+    changes: [['activities/turn/guard.ts', /const open = known.find.*/, 'const open = undefined;']],
   },
   undo: {
     fails: 'undone once',
