@@ -5,7 +5,8 @@ import type { Loop, Unsubscribe } from '../core/wakeup.ts';
 import type { Bus } from './bus.ts';
 
 const QUIET_MS = MINUTE;
-const RESTING_EVERY_MS = 30 * SECOND;
+// This is within the minute after which the pool closes an unused connection.
+const RESTING_EVERY_MS = 50 * SECOND;
 // The message that ends a rest is answered first.
 const RISE_MS = SECOND;
 
@@ -13,7 +14,7 @@ export interface Rest {
   /** Ends the rest, or puts it off. It is for whoever finds open work. */
   disturb(): void;
   /** How long to sleep now, for a loop that otherwise sleeps `ms`. */
-  stretch(ms: number): number;
+  stretch(ms: number, restingMs?: number): number;
   /** Calls `wake` shortly after each rest has ended. */
   listen(wake: () => void): Unsubscribe;
 }
@@ -31,7 +32,7 @@ export function createRest(bus: Bus, signal: AbortSignal): Rest {
   signal.addEventListener('abort', () => subscriptions.map((unsubscribe) => unsubscribe()), { once: true });
   return {
     disturb,
-    stretch: (ms) => (isResting() ? Math.max(ms, RESTING_EVERY_MS) : ms),
+    stretch: (ms, restingMs = RESTING_EVERY_MS) => (isResting() ? Math.max(ms, restingMs) : ms),
     listen(wake) {
       sleepers.add(wake);
       return () => sleepers.delete(wake);
@@ -40,8 +41,8 @@ export function createRest(bus: Bus, signal: AbortSignal): Rest {
 }
 
 /** The same loop, sleeping longer during a rest, unless its work has failed. */
-export const resting = (rest: Rest, loop: Loop): Loop => ({
+export const resting = (rest: Rest, loop: Loop, restingMs?: number): Loop => ({
   ...loop,
-  everyMs: (hasFailed) => (hasFailed ? loop.everyMs(true) : rest.stretch(loop.everyMs(false))),
+  everyMs: (hasFailed) => (hasFailed ? loop.everyMs(true) : rest.stretch(loop.everyMs(false), restingMs)),
   listen: async (wake) => [rest.listen(wake), ...((await loop.listen?.(wake)) ?? [])],
 });

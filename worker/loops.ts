@@ -3,6 +3,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Client } from '@temporalio/client';
 import type { Channel } from '../channels/channel.ts';
+import { MINUTE } from '../core/time.ts';
 import { type Loop, pollLoop } from '../core/wakeup.ts';
 import { receiptsLoop } from '../features/activity/receipts.ts';
 import { pruningLoop } from '../features/backup/pruning.ts';
@@ -38,7 +39,7 @@ export async function runLoops(context: Context, channels: Channel[], client: Cl
   const pacer = createPacer();
   const rest = createRest(context.bus, signal);
   // A scan is a backstop only where the file system tells of changes.
-  const scanning = (loop: Loop): Loop => (context.settings.config().memory.watch ? resting(rest, loop) : loop);
+  const scanning = (loop: Loop): Loop => (context.settings.config().memory.watch ? resting(rest, loop, 5 * MINUTE) : loop);
   const loops = [
     resting(rest, dispatcherLoop(context, channels, pacer, signal)),
     resting(rest, presenceLoop(context, channels, pacer, signal)),

@@ -21,13 +21,13 @@ async function roundsOf({ work = async () => undefined, meanwhile = () => undefi
   return times.filter((time) => time > 60);
 }
 
-test('after a quiet minute a loop looks every 30 seconds', async () => {
-  expect(await roundsOf({})).toEqual([90, 120, 150]);
+test('after a quiet minute a loop looks every 50 seconds', async () => {
+  expect(await roundsOf({})).toEqual([110]);
 });
 
 test.each(['wake', 'outbox', 'jobs'])('a notification on "%s" ends the rest within a second', async (topic) => {
   const rounds = await roundsOf({ meanwhile: (emitter) => setTimeout(() => emitter.emit(topic), 100_000) });
-  expect(rounds.slice(0, 4)).toEqual([90, 101, 106, 111]);
+  expect(rounds.slice(0, 4)).toEqual([101, 106, 111, 116]);
 });
 
 test('a loop does not rest while it finds open work, or while it fails', async () => {
