@@ -40,9 +40,16 @@ export function createRest(bus: Bus, signal: AbortSignal): Rest {
   };
 }
 
-/** The same loop, sleeping longer during a rest, unless its work has failed. */
-export const resting = (rest: Rest, loop: Loop, restingMs?: number): Loop => ({
-  ...loop,
-  everyMs: (hasFailed) => (hasFailed ? loop.everyMs(true) : rest.stretch(loop.everyMs(false), restingMs)),
-  listen: async (wake) => [rest.listen(wake), ...((await loop.listen?.(wake)) ?? [])],
-});
+/** The same loop, sleeping longer during a rest, unless its work has failed or it could subscribe to nothing and so has only its timer. */
+export function resting(rest: Rest, loop: Loop, restingMs?: number): Loop {
+  let isDeaf = false;
+  return {
+    ...loop,
+    everyMs: (hasFailed) => (hasFailed || isDeaf ? loop.everyMs(hasFailed) : rest.stretch(loop.everyMs(false), restingMs)),
+    async listen(wake) {
+      const own = await loop.listen?.(wake);
+      isDeaf = own?.length === 0;
+      return [rest.listen(wake), ...(own ?? [])];
+    },
+  };
+}

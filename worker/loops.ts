@@ -38,8 +38,7 @@ export async function runLoops(context: Context, channels: Channel[], client: Cl
   setMaxListeners(0, signal);
   const pacer = createPacer();
   const rest = createRest(context.bus, signal);
-  // A scan is a backstop only where the file system tells of changes.
-  const scanning = (loop: Loop): Loop => (context.settings.config().memory.watch ? resting(rest, loop, 5 * MINUTE) : loop);
+  const scanning = (loop: Loop): Loop => resting(rest, loop, 5 * MINUTE);
   const loops = [
     resting(rest, dispatcherLoop(context, channels, pacer, signal)),
     resting(rest, presenceLoop(context, channels, pacer, signal)),

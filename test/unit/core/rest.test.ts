@@ -7,11 +7,11 @@ beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
 
 /** Runs a loop of five seconds for 150, and returns the seconds after the first minute at which it worked. */
-async function roundsOf({ work = async () => undefined, meanwhile = () => undefined }) {
+async function roundsOf({ work = async () => undefined, meanwhile = () => undefined, listen }) {
   const [emitter, stopping, from, times] = [new EventEmitter(), new AbortController(), Date.now(), []];
   const bus = { on: (topic, handle) => emitter.on(topic, handle) && (() => emitter.off(topic, handle)) };
   const rest = createRest(bus, stopping.signal);
-  const loop = { purpose: 'count', everyMs: () => 5000, work: async () => times.push((Date.now() - from) / 1000) && work(rest) };
+  const loop = { purpose: 'count', everyMs: () => 5000, listen, work: async () => times.push((Date.now() - from) / 1000) && work(rest) };
   const running = pollLoop(resting(rest, loop), { warn: () => undefined }, stopping.signal);
   meanwhile(emitter);
   await vi.advanceTimersByTimeAsync(150_000);
@@ -33,4 +33,9 @@ test.each(['wake', 'outbox', 'jobs'])('a notification on "%s" ends the rest with
 test('a loop does not rest while it finds open work, or while it fails', async () => {
   expect(await roundsOf({ work: async (rest) => rest.disturb() })).toHaveLength(18);
   expect(await roundsOf({ work: () => Promise.reject(new Error('Down')) })).toHaveLength(18);
+});
+
+test('a scan does not rest if its watch could not be started', async () => {
+  expect(await roundsOf({ listen: () => [] })).toHaveLength(18);
+  expect(await roundsOf({ listen: () => [() => undefined] })).toEqual([110]);
 });
