@@ -16,7 +16,7 @@ const sizeOfLog = (path: string): number => statSync(path, { throwIfNoEntry: fal
 export function followLog(path: string): () => Promise<string[]> {
   let position = sizeOfLog(path);
   return async () => {
-    // A log that has grown too long is emptied when its server is launched.
+    // Pruning empties a log that has grown too long.
     const start = sizeOfLog(path) < position ? 0 : position;
     const added = (await buffer(createReadStream(path, { start })).catch(ignoreMissing)) ?? Buffer.alloc(0);
     // A last line that is still being written is read again next time.
@@ -49,7 +49,6 @@ export interface Server {
 }
 
 const START_MS = 120_000;
-const MAX_LOG_BYTES = 10 * 2 ** 20;
 
 export const logFileOf = ({ name, state }: ServerIdentity): string => join(state, `${name}.log`);
 
@@ -63,7 +62,7 @@ export async function supervise(spec: ServerSpec, log: Log, signal: AbortSignal)
   const isAlive = (): boolean => child?.pid !== undefined && child.exitCode === null && child.signalCode === null;
 
   function launch(): void {
-    const output = openSync(logFile, sizeOfLog(logFile) > MAX_LOG_BYTES ? 'w' : 'a');
+    const output = openSync(logFile, 'a');
     // Its own process group keeps Ctrl-C from reaching it before the worker has finished with it.
     child = spawn(argv[0] ?? '', argv.slice(1), { ...spec.options, cwd: state, detached: true, stdio: ['ignore', output, output] });
     closeSync(output);

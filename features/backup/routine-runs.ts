@@ -25,7 +25,7 @@ function routineRuns(sql: Sql, before: Date): Promise<Routine[]> {
   return sql<Routine[]>`
     select runs.id, conversation_id from runs join conversations on conversations.id = conversation_id
     where (kind = 'job' and runs.session_id = 'job:' || runs.id or kind = 'heartbeat' and conversations.scope ->> 'heartbeat' = 'true')
-      and status = 'completed' and ended_at < ${before} and coalesce(length(result), 0) <= ${NOTED_CHARACTERS}
+      and is_prunable and status = 'completed' and ended_at < ${before} and coalesce(length(result), 0) <= ${NOTED_CHARACTERS}
       ${references.map((reference) => sql`and not exists (select from ${reference})`)}
     order by runs.started_at limit ${FOUND_AT_ONCE}`;
 }

@@ -57,7 +57,8 @@ export async function reserve(
   const [root, { shared }, { timezone }] = [rootRunId(run), run.scope, config];
   // The statements go in one round trip, so that the lock is never held while this process is busy.
   const [, standings] = await db.batch([
-    db`select pg_advisory_xact_lock(hashtext('budgets'))`,
+    // A reservation lasts only as long as its call, so its commit does not wait for the disk.
+    db`select pg_advisory_xact_lock(hashtext('budgets')), set_config('synchronous_commit', 'off', true)`,
     db<Standing[]>`
       with flying as (
         select sum(reserved_usd) as total, sum(reserved_usd) filter (where scope ->> 'shared' = ${shared}) as shared,

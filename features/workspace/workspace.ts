@@ -1,5 +1,5 @@
 // The workspace as one scope may see it. No path or link leads out of it, or to what the scope may not touch.
-// Paths are resolved and opened synchronously: a turn looks at a dozen files, and handing each call to a thread took longer than the call.
+// Paths are resolved and opened synchronously: a turn looks at a dozen files, and handing each call to a thread takes longer than the call.
 
 import { closeSync, constants, fstatSync, lstatSync, openSync, read as readFd, readlinkSync, realpathSync } from 'node:fs';
 import { mkdir, open, readdir, rm, stat } from 'node:fs/promises';
@@ -103,6 +103,8 @@ export function openWorkspace(root: string, rules: Rules, { mounts = [], base }:
     const mount = mountAt(mounts, wanted);
     const absolute = mount ? join(mount.folder, ...wanted.split('/').slice(1)) : join(root, wanted);
     check(path, absolute, need, mount);
+    // A mount may be a slow or dead network disk, so a thread waits for it first. The calls below then find its answer cached, or report the error.
+    if (mount) await Promise.allSettled([stat(absolute)]);
     try {
       return check(path, resolveLinks(absolute), need, mount);
     } catch (error) {

@@ -71,13 +71,8 @@ test('a run is stored with its steps, and each paid call with its tokens and cos
   expect([...(await kira.sql`select * from usage where run_id = ${run.id}`)]).toMatchObject([row, row]);
 });
 
-test.each([
-  ['for an hour in a chat with pauses of twenty minutes', Array(12).fill(20), '1h'],
-  ['for five minutes in one with no pauses', Array(12).fill(1), undefined],
-  ['for five minutes in one whose pauses last hours', Array(4).fill([1, 1, 180]).flat(), undefined],
-  ['for five minutes after only two pauses', [20, 20], undefined],
-  ['for five minutes where a few short pauses do not pay for many long ones', [20, 20, 20, ...Array(12).fill(180)], undefined],
-])('the prompt cache is kept %s', async (_when, pauses, ttl) => {
+/** Replaces the ledger with calls of the owner's chat that were these minutes apart. */
+async function fillLedger(pauses) {
   const first = await kira.runOf(await kira.ask('Hi'));
   await kira.sql`delete from usage`;
   let minutes = 0;
@@ -87,12 +82,32 @@ test.each([
       insert into usage (id, session_id, agent, purpose, route, input, cache_read, cache_write, output, searches, charged_usd, created_at)
       values (gen_random_uuid(), ${first.sessionId}, 'main', 'chat', ${first.steps[0].summary}, 0, 0, 9000, 0, 0, 0, now() - ${minutes}::int * interval '1 minute')`;
   }
+}
+
+test.each([
+  ['for an hour in a chat with pauses of twenty minutes', Array(12).fill(20), '1h'],
+  ['for five minutes in one with no pauses', Array(12).fill(1), undefined],
+  ['for five minutes in one whose pauses last hours', Array(4).fill([1, 1, 180]).flat(), undefined],
+  ['for five minutes after only two pauses', [20, 20], undefined],
+  ['for five minutes where a few short pauses do not pay for many long ones', [20, 20, 20, ...Array(12).fill(180)], undefined],
+])('the prompt cache is kept %s', async (_when, pauses, ttl) => {
+  await fillLedger(pauses);
   const [{ tokens, costUsd }] = (await kira.runOf(await kira.ask(`Hi again after ${pauses}`))).steps;
   const { system, messages } = kira.model.turns.at(-1).body;
   expect([system[0], messages.at(-1).content.at(-1)].map((block) => block.cache_control.ttl)).toEqual([ttl, ttl]);
   expect(tokens.cacheWrite).toBeGreaterThan(0);
   const others = tokens.input * 2 + tokens.cacheRead * 0.2 + tokens.output * 10;
   expect(costUsd * 1e6).toBeCloseTo(others + tokens.cacheWrite * (ttl ? 4 : 2.5));
+  await kira.sql`delete from usage`;
+});
+
+test('a call whose one-hour cache is refused is made again without it, and the history stays as it is', async () => {
+  await fillLedger(Array(12).fill(20));
+  kira.model.script({ status: 400, message: 'system.0.cache_control.ttl: Extra inputs are not permitted' }, 'Here.');
+  expect((await kira.ask('Hi again')).text).toBe('Here.');
+  const [refused, accepted] = kira.model.turns.slice(-2).map(({ body }) => JSON.stringify(body));
+  expect(refused).toContain('"ttl":"1h"');
+  expect(accepted).toBe(refused.replaceAll(',"ttl":"1h"', ''));
   await kira.sql`delete from usage`;
 });
 
@@ -192,7 +207,7 @@ test('an invalid edit while running keeps the last good settings, and is reporte
   await kira.ask('Hi');
   kira.configure('timezone: Mars/Olympus');
   kira.configureAgent('routes: [');
-  await kira.ask(`Hi again after ${pauses}`);
+  await kira.ask('Hi again');
   expect(kira.model.turns[1]).toMatchObject({ body: { model: 'claude-opus-5-6' }, system: expect.stringContaining('Asia/Tokyo') });
   expect((await kira.ask('/status')).text).toMatch(/config\.yaml: timezone is "Mars\/Olympus": use an IANA/);
   const problems = async () => (await kira.get('/health')).checks.filter(({ name, status }) => name === 'settings' && status === 'error');

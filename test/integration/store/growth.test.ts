@@ -174,7 +174,9 @@ const shownIn = (conversationId) => (id) =>
   db`insert into entries (conversation_id, role, blocks) values (${conversationId}, 'user', ${[{ type: 'media', id, path: 'a.png' }]})`;
 
 test('pruning takes the routine runs and the spare copies, and changes no total, chat or run that left something', async () => {
-  const [routine, failed, long, spoken, approved, recent] = await Promise.all([1, 2, 3, 100, 4, 2999].map((n) => idOf('job', n)));
+  const [routine, failed, long, spoken, approved, recent, kept] = await Promise.all([1, 2, 3, 100, 4, 2999, 7].map((n) => idOf('job', n)));
+  // These runs are from before the upgrade, which keeps them all.
+  await db`update runs set is_prunable = true where id <> ${kept}`;
   await db`update runs set status = 'failed' where id = ${failed}`;
   await db`update runs set result = repeat('Findings. ', 300) where id = ${long}`;
   await db`update approvals set run_id = ${approved} where id = 1`;
@@ -203,8 +205,8 @@ test('pruning takes the routine runs and the spare copies, and changes no total,
   expect(await lasting()).toEqual(before);
   await expectTheLedger(ZONE);
   expect(await count('usage')).toBeLessThan(ledgerRows - 1900);
-  const left = await db`select id from runs where id in ${db([routine, heartbeat, failed, long, spoken, approved, recent, alert])}`;
-  expect(left.map(({ id }) => id).sort()).toEqual([failed, long, spoken, approved, recent, alert].sort());
+  const left = await db`select id from runs where id in ${db([routine, heartbeat, failed, long, spoken, approved, recent, alert, kept])}`;
+  expect(left.map(({ id }) => id).sort()).toEqual([failed, long, spoken, approved, recent, alert, kept].sort());
   expect(await db`select from sessions where id = ${`job:${routine}`}`).toHaveLength(0);
   expect((await db`select id from blobs`).map(({ id }) => id).sort()).toEqual(neededBlobs.sort());
   expect(await db`select from prompts where id::date < now() - interval '92 days'`).toHaveLength(0);
