@@ -18,6 +18,8 @@ import { configSchema } from './schemas.ts';
 import { parseYaml } from './yaml.ts';
 
 const POLL_MS = 1000;
+// Edits come in bursts, and soon after a start. At other times the files are looked at less often. A read never waits for a poll.
+const [EDITING_MS, RESTING_POLL_MS] = [120_000, 4000];
 
 export interface Settings {
   config(): Config;
@@ -120,7 +122,7 @@ export function openSettings(home: Home, log: Log, rereadEnv?: () => void): Sett
       return problemsNow();
     },
     onChange(listener) {
-      if (!isPolling) setInterval(announceChange, POLL_MS).unref();
+      if (!isPolling) pollLater();
       isPolling = true;
       listeners.add(listener);
       return () => listeners.delete(listener);
@@ -140,11 +142,21 @@ export function openSettings(home: Home, log: Log, rereadEnv?: () => void): Sett
   }
 
   let announced = version();
+  let changedAt = performance.now();
+  function pollLater(): void {
+    const waitMs = performance.now() - changedAt < EDITING_MS ? POLL_MS : RESTING_POLL_MS;
+    setTimeout(() => {
+      announceChange();
+      pollLater();
+    }, waitMs).unref();
+  }
   function announceChange(): void {
     try {
       const before = announced;
       announced = version();
-      if (announced !== before) for (const listener of listeners) listener();
+      if (announced === before) return;
+      changedAt = performance.now();
+      for (const listener of listeners) listener();
     } catch (err) {
       log.debug({ err }, 'Could not look for a change in the settings');
     }
