@@ -97,7 +97,8 @@ export async function startTemporal(
   found?: string,
 ): Promise<EmbeddedTemporal> {
   const program = found ?? (await findTemporal(variables));
-  const options = { env: { HOME: state, PATH: variables.PATH } };
+  // Go collects its garbage a little sooner than it would by default, which keeps the server smaller.
+  const options = { env: { HOME: state, PATH: variables.PATH, GOGC: '75' } };
   const identity = { name: 'temporal', state, command: / server start-dev .*\/temporal\.db /, stopSignal: 'SIGINT' } as const;
   const [{ stdout: version }] = await settleAll([
     run(program, ['--version'], options).catch((error) => {

@@ -1,6 +1,5 @@
 // Finds an account's calendars or address books, as RFC 6764 describes.
 import { unescape as decode } from 'node:querystring';
-import { propfind } from 'tsdav';
 import { z } from 'zod';
 import { UserError } from '../../core/errors.ts';
 import { clip, oneLine } from '../../core/text.ts';
@@ -40,6 +39,7 @@ const SERVICES = {
 
 /** Empty if the address is not a DAV resource. */
 async function resourcesAt(dav: Dav, url: string, depth: '0' | '1'): Promise<Resource[]> {
+  const { propfind } = await import('tsdav');
   let base = url;
   const responses = await propfind({
     url,

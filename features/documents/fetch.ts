@@ -1,6 +1,6 @@
 // Fetches an address that the model or a web page chose, without letting it reach private networks.
 
-import { Agent, fetch, type Response } from 'undici';
+import type { Response } from 'undici';
 import { codeOf, messageOf, TransientError, UserError } from '../../core/errors.ts';
 import { parseAddress } from '../../core/hosts.ts';
 import { clip } from '../../core/text.ts';
@@ -41,7 +41,8 @@ async function readBody(response: Response, maxBytes = MAX_BYTES): Promise<Pick<
 }
 
 async function follow(url: URL, options: FetchOptions, redirects: number): Promise<Fetched> {
-  const addresses = await vet(url, options);
+  // undici costs memory, so it is loaded at the first fetch.
+  const [addresses, { Agent, fetch }] = await Promise.all([vet(url, options), import('undici')]);
   // A proxy is given the name, by the global dispatcher, because its rules go by names and its DNS may be the only true one.
   const dispatcher = proxyFor(url) ? undefined : new Agent({ connect: { lookup: pinnedTo(addresses) } });
   // This frees the connection of a body that was not read.
