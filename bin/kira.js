@@ -1,6 +1,6 @@
-#!/usr/bin/env -S MALLOC_ARENA_MAX=2 MALLOC_MMAP_THRESHOLD_=262144 node --max-semi-space-size=4
+#!/usr/bin/env -S MALLOC_ARENA_MAX=2 node --max-semi-space-size=4
 // Left alone, V8 grows its young generation to 48 MB in each of the two threads, and Kira is no quicker for it.
-// The two variables keep glibc from holding a pool of memory for each thread, and from holding on to large blocks that were freed.
+// glibc would also hold a pool of memory for each of some twenty threads.
 import { existsSync } from 'node:fs';
 
 // A checkout has the build script, and brings its build up to date first. An installed package comes built.

@@ -28,9 +28,8 @@ function managerOf(home: Home, drainSeconds = 0): Manager {
   const name = isDefault ? 'kira' : `kira-${createHash('sha256').update(home.root).digest('hex').slice(0, 8)}`;
   const env = {
     KIRA_HOME: home.root,
-    // The first line of bin/kira.js has these two and Node's flag, and says why.
+    // The first line of bin/kira.js has this and Node's flag, and says why.
     MALLOC_ARENA_MAX: '2',
-    MALLOC_MMAP_THRESHOLD_: '262144',
     ...Object.fromEntries(INHERITED.flatMap((key) => (process.env[key] ? [[key, process.env[key]]] : []))),
   };
   if (Object.values(env).some((value) => /\p{Cc}/u.test(value)))

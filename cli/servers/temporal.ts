@@ -98,7 +98,7 @@ export async function startTemporal(
 ): Promise<EmbeddedTemporal> {
   const program = found ?? (await findTemporal(variables));
   // Go collects its garbage a little sooner than it would by default, which keeps the server smaller.
-  const options = { env: { HOME: state, PATH: variables.PATH, GOGC: '75' } };
+  const options = { env: { HOME: state, PATH: variables.PATH, GOGC: '60' } };
   const identity = { name: 'temporal', state, command: / server start-dev .*\/temporal\.db /, stopSignal: 'SIGINT' } as const;
   const [{ stdout: version }] = await settleAll([
     run(program, ['--version'], options).catch((error) => {

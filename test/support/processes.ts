@@ -66,10 +66,12 @@ export function launch(args, env, { input = '', wrapper = [], runtime = process.
   return running;
 }
 
-const NODE_FLAGS = readFileSync(packagePath('bin/kira.js'), 'utf8').split('\n')[0].match(/--\S+/g);
+const [FIRST_LINE] = readFileSync(packagePath('bin/kira.js'), 'utf8').split('\n');
+const NODE_FLAGS = FIRST_LINE.match(/--\S+/g);
+const VARIABLES = Object.fromEntries(FIRST_LINE.match(/(?<= )[A-Z_]+=\S+/g).map((pair) => pair.split('=')));
 
 export const launchKira = (args, env, { program = packagePath('bin/kira.js'), ...options } = {}) =>
-  launch([program, ...args], env, { flags: options.runtime ? [] : NODE_FLAGS, ...options });
+  launch([program, ...args], { ...VARIABLES, ...env }, { flags: options.runtime ? [] : NODE_FLAGS, ...options });
 
 /** The descendants of a process whose command line holds this text. */
 export const descendantsWith = (root, text) => familyOf(root).filter((pid) => commandLineOf(pid).includes(text));
