@@ -8,10 +8,12 @@
   import { COST, dollars, figureOf, isEstimate, TOKENS } from './totals.ts';
 
   const NEAR = 0.8;
-  const { rows, budget, days }: { days: number; rows: UsageView[]; budget: BudgetView } = $props();
+  const { rows, budget, dates }: { dates: string[]; rows: UsageView[]; budget: BudgetView } = $props();
   const unpriced = $derived([...new Set(rows.filter(isEstimate).map(({ route }) => route))]);
-  const period = $derived(days === 1 ? 'today' : `${days} days`);
+  const period = $derived(dates.length === 1 ? 'today' : `${dates.length} days`);
   const calls = $derived(rows.reduce((sum, row) => sum + row.calls, 0));
+  // The days before the first call are left out, or a new installation would seem to cost next to nothing.
+  const daysInUse = $derived(dates.filter((date) => rows.some(({ day }) => day <= date)).length);
 </script>
 
 {#snippet standing(title: string, spent: number, key: keyof BudgetView['limits'])}
@@ -39,6 +41,9 @@
     <h2 class="muted">Cost, {period}</h2>
     <strong class="figure">{figureOf(rows, COST)}</strong>
     <p class="muted">{plural(calls, 'call')}</p>
+    {#if daysInUse > 1}
+      <p class="muted">{dollars(COST.of(rows) / daysInUse)} a day</p>
+    {/if}
   </section>
   <section class="card" aria-label="Tokens">
     <h2 class="muted">Tokens, {period}</h2>

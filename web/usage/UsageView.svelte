@@ -62,13 +62,13 @@
   <Loaded {live} what="the usage">
     {#snippet children({ rows, budget, dates })}
       <div class="cards">
-        <Figures {rows} {budget} days={dates.length} />
+        <Figures {rows} {budget} {dates} />
         {#if rows.length === 0}
           <Empty icon={ChartColumn} title="Nothing used in this period" text="Each call to a model is counted here as it ends." />
         {:else}
           <section class="card" aria-label="By day">
             <div class="top">
-              <h2>By day</h2>
+              <h2>By day <span class="muted">({budget.timezone})</span></h2>
               {@render choice(
                 'Split by',
                 'by',

@@ -23,6 +23,7 @@ test('usage appears as it is spent, by day, model, agent and purpose, against a 
   expect(await region(page, 'By purpose').innerText()).toMatch(/job\s+~\$5\.25/);
   const days = page.getByRole('table', { name: 'Usage by day' }).locator('tbody td:first-of-type');
   expect((await days.allTextContents()).map((text) => text.trim()).slice(-11)).toEqual(['$3.00', ...Array(9).fill('$0.00'), '$2.00']);
+  await region(page, 'Cost').getByText('$0.48 a day').waitFor();
   await page.getByText('anthropic:new is an estimate').waitFor();
   expect(await region(page, 'By model').innerText()).toMatch(/new\s+~\$0\.25/);
   kira.configure({ budget: { daily_usd: 1.5 } });
