@@ -43,8 +43,13 @@ test('a migration that fails leaves the database as it was', async () => {
 
 test('migrations only expand, so the release before can run beside the one after', async () => {
   const contracts =
-    /\bdrop (table|column|view)|\brename\b|\balter column|\btruncate\b|\bdelete from|add column (?![^,;]*default)[^,;]*not null/i;
-  for (const bad of ['alter table a drop column b', 'alter table a rename to b', 'alter table a add column b int not null'])
+    /\bdrop (table|column|view)|\brename\b|\balter column (?!\w+ set default)|\btruncate\b|\bdelete from|add column (?![^,;]*default)[^,;]*not null/i;
+  for (const bad of [
+    'alter table a drop column b',
+    'alter table a rename to b',
+    'alter table a alter column b set not null',
+    'alter table a add column b int not null',
+  ])
     expect(bad).toMatch(contracts);
   for (const { name, source } of await readMigrations()) expect(source.replace(/--.*/g, ''), name).not.toMatch(contracts);
 });

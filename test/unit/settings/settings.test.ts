@@ -84,7 +84,7 @@ describe('.env', () => {
 });
 
 test('an edit is announced once, even if a read saw it first, and so is the removal of an agent', async () => {
-  vi.useFakeTimers({ toFake: ['setInterval'] });
+  vi.useFakeTimers({ toFake: ['setTimeout', 'performance'] });
   onTestFinished(() => void vi.useRealTimers());
   const root = folderWith({ 'agents/helper/agent.yaml': 'name: Helper' });
   const settings = openSettings(await openHome(root), silentLog);
@@ -102,8 +102,11 @@ test('an edit is announced once, even if a read saw it first, and so is the remo
   expect(announcedAfter(() => expect(settings.config().timezone).toBe('Asia/Tokyo'))).toBe(1);
   expect(announcedAfter(() => setZone('Europe/Lisbon'))).toBe(2);
   expect(announcedAfter(() => rmSync(join(root, 'agents/helper'), { recursive: true }))).toBe(3);
+  vi.advanceTimersByTime(600_000);
+  setZone('Asia/Seoul');
+  expect(announcedAfter(() => vi.advanceTimersByTime(1000))).toBe(4);
   unsubscribe();
-  expect(announcedAfter(() => setZone('UTC'))).toBe(3);
+  expect(announcedAfter(() => setZone('UTC'))).toBe(4);
 });
 
 test('removing a key takes the sections that it empties along, and keeps the comments around it', () => {
