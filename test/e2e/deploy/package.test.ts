@@ -8,7 +8,14 @@ import { ownKira } from '../../support/use-kira.ts';
 import { until } from '../../support/wait.ts';
 
 const scratch = useScratch();
-const npm = (cwd, ...args) => output('npm', [...args, '--prefer-offline', '--no-audit'], { cwd, env: npmEnv() });
+
+/** These installations follow no lock file, so a cached list of versions may lack one that a newer package needs. Only then is it fetched again. */
+function npm(cwd, ...args) {
+  const withCache = (preference) => output('npm', [...args, preference, '--no-audit'], { cwd, env: npmEnv() });
+  return withCache('--prefer-offline').catch((error) =>
+    /ETARGET/.test(error.message) ? withCache('--prefer-online') : Promise.reject(error),
+  );
+}
 
 async function packed() {
   const name = (await npm(packagePath(), 'pack', '--silent', '--pack-destination', scratch.path())).trim().split('\n').at(-1);
