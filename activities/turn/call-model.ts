@@ -81,13 +81,14 @@ export async function callModel(
       // What was written before a stop is kept.
       if (attempt.signal.reason === 'stopped') await deltas.flush();
       else deltas.reset();
+      if (!(error instanceof ModelFailure) || error.kind !== 'rejected') throw error;
       // A gateway in front of the API may not know the one-hour cache.
-      if (refs.isCacheLong && error instanceof ModelFailure && error.kind === 'rejected' && /ttl|cache/i.test(error.message)) {
+      if (refs.isCacheLong && /ttl|cache/i.test(error.message)) {
         refs.isCacheLong = false;
         await startOver(`The API refused the one-hour cache (${error.message}); asking without it`);
         continue;
       }
-      const repair = error instanceof ModelFailure && error.kind === 'rejected' && repaired(refs, error.message);
+      const repair = repaired(refs, error.message);
       if (!repair) throw error;
       refs.window = repair;
       await startOver(`The API refused the history (${error.message}); repairing it`);
