@@ -1,13 +1,12 @@
 // Deletes the old runs of jobs and of the heartbeat that had nothing to say and left nothing behind. What they cost stays in the ledger.
 import type { Database, Sql } from '../../store/db.ts';
 import { mergeUsageOf } from '../budgets/usage.ts';
+import { NOTED_CHARACTERS } from '../jobs/finish.ts';
 import type { Run } from '../runs/runs.ts';
 
 type Routine = Pick<Run, 'id' | 'conversationId'>;
 
 const [FOUND_AT_ONCE, DELETED_AT_ONCE] = [20_000, 500];
-/** The daily note holds this much of a job's answer. A longer one is whole only in its run. */
-const NOTED_CHARACTERS = 2000;
 
 const REFER_TO_RUN = ['messages', 'approvals', 'questions', 'changes', 'departures', 'file_versions', 'job_runs', 'processes'];
 const REFER_TO_CONVERSATION = ['messages', 'inbox', 'summaries', 'widgets'];

@@ -22,6 +22,9 @@ import { carriedOver } from './providers/cursors.ts';
 import { sendReminder } from './reminders.ts';
 import { wakeAlarm } from './requests.ts';
 
+/** The daily note holds this much of a job's answer. A longer one is whole only in its run. */
+export const NOTED_CHARACTERS = 2000;
+
 export interface Outcome extends JobFailure {
   status: 'completed' | 'skipped' | 'failed' | 'cancelled';
   /** The output, or the reason. */
@@ -40,7 +43,7 @@ async function logInDailyNote(context: Context, tx: Tx, job: Job, { id, dueAt }:
   const [{ date }, { time }] = [localTime(new Date(), timezone), localTime(dueAt, timezone)];
   const entry = (await hasRunToday(tx.sql, job.id, NOTED_A_DAY + 1, timezone))
     ? `- Job "${job.name}" ran more than ${NOTED_A_DAY} times today. The rest is in its history.`
-    : `- ${time} Job "${job.name}" (run ${id}): ${clip(oneLine(text), 2000)}`;
+    : `- ${time} Job "${job.name}" (run ${id}): ${clip(oneLine(text), NOTED_CHARACTERS)}`;
   await appendEntryOnce(context, tx, notePath(job.scope, date), `job:${job.id}`, entry).catch((error) => {
     if (isOutage(error)) throw error;
     context.log.warn({ jobId: job.id }, `Could not log a job's run in the daily note: ${messageOf(error)}`);
