@@ -47,13 +47,16 @@ export async function currentConversation(sql: Sql, sessionId: string): Promise<
   return one(await sql<{ conversationId: number }[]>`select conversation_id from sessions where id = ${sessionId}`).conversationId;
 }
 
+/** The index `sessions_of_chats` has this very condition, and serves a query only while the two agree. */
+const isChat = (sql: Sql) => sql`sessions.id !~ '^(subagent|job|task):'`;
+
 /** The chats. A sub-agent's or a job's session is reached through its run. */
 export async function listSessions(sql: Sql): Promise<SessionView[]> {
   return sql<SessionView[]>`
     select sessions.id, sessions.title, shared, conversations.scope ->> 'agent' as agent, runs.id as run_id, (extract(epoch from updated_at) * 1000)::bigint as updated_at
     from sessions join conversations on conversations.id = conversation_id
     left join runs on runs.session_id = sessions.id and runs.ended_at is null and runs.kind in ('chat', 'compaction') and not background
-    where sessions.id !~ '^(subagent|job|task):' order by sessions.id = 'main' desc, sessions.updated_at desc limit 1000`;
+    where ${isChat(sql)} order by sessions.id = 'main' desc, sessions.updated_at desc limit 1000`;
 }
 
 export async function setRoute(sql: Sql, id: string, route: string | null): Promise<void> {
@@ -62,8 +65,6 @@ export async function setRoute(sql: Sql, id: string, route: string | null): Prom
 
 /** Whether Kira has been spoken to in this chat, or in a thread of it. */
 export async function hasSessionIn(sql: Sql, chat: string): Promise<boolean> {
-  return (
-    (await sql`select from sessions where id !~ '^(subagent|job|task):' and (id = ${chat} or starts_with(id, ${`${chat}:`})) limit 1`)
-      .length > 0
-  );
+  const rows = await sql`select from sessions where ${isChat(sql)} and (id = ${chat} or starts_with(id, ${`${chat}:`})) limit 1`;
+  return rows.length > 0;
 }

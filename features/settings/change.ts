@@ -84,7 +84,7 @@ export async function draftSettings(home: Home, changes: SettingChange[]): Promi
   return { config, agents: drafts.flatMap(({ agents }) => agents) };
 }
 
-/** For changes that `draftSettings` has accepted. They apply in this process at once, and in any other within a second. */
+/** For changes that `draftSettings` has accepted. They apply in this process at once, and in any other at its next read or poll. */
 export async function writeSettings({ home, settings }: { home: Home; settings: Settings }, changes: SettingChange[]): Promise<void> {
   // Each file is checked again as it is written, since it may have been edited meanwhile.
   for (const file of byFile(home, changes)) await editFile(file.path, (bytes) => checked(file, bytes).text);
