@@ -1,7 +1,7 @@
 // What Kira adds to a conversation, with a model and a Telegram that answer at once.
 import { pause } from '../../core/time.ts';
 import { call } from '../support/stand-ins/anthropic/replies.ts';
-import { GUESTS, memoryByPart, paced, spread, timeTurn, waitFor, withKira } from './measure.ts';
+import { GUESTS, memoryByPart, paced, roundsOf, spread, timeTurn, waitFor, withKira } from './measure.ts';
 
 const inputOf = ({ usage }) => usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
@@ -52,9 +52,7 @@ export const conversation = () =>
     return {
       'Message to model request, ms': spread(plain.map(({ toModel }) => toModel)),
       'Message to reply, ms': spread(plain.map(({ toReply }) => toReply)),
-      "One tool round, from the model's reply to its next request, ms": spread(
-        loops.flatMap((turn) => turn.requests.slice(1).map(({ at }, index) => at - turn.requests[index].endedAt)),
-      ),
+      "One tool round, from the model's reply to its next request, ms": spread(loops.flatMap(roundsOf)),
       '100 chats at once, the model taking 2 s, s': burstS,
       'Restart to polling, s': restartS,
       'kill -9 of everything to the reply, s': await crash(kira),

@@ -50,6 +50,9 @@ export async function timeTurn(kira, user = OWNER) {
   return { toModel: requests[0]?.at - sentAt, toReply: at - sentAt, requests };
 }
 
+/** The time from each of a turn's replies to the request that follows it. */
+export const roundsOf = ({ requests }) => requests.slice(1).map(({ at }, index) => at - requests[index].endedAt);
+
 /** Further apart than the one message a second that Telegram allows a chat. */
 export async function paced(count, turn) {
   const results = [];

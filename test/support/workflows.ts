@@ -55,6 +55,27 @@ export const untilCancelled = (result) => async () => {
   return result;
 };
 
+/** Starts the Temporal that `kira start` would, and a worker with these options. */
+export async function startWorkflows(options) {
+  Runtime.install({ logger: new DefaultLogger('ERROR'), telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' } } } });
+  const state = tempFolder();
+  const server = await startTemporal(state, 'default', baseEnv(), silentLog, new AbortController().signal);
+  const [connection, native] = await Promise.all([Connection, NativeConnection].map((kind) => kind.connect({ address: server.address })));
+  const client = new Client({ connection });
+  const workflowBundle = { codePath: packagePath('dist/workflows.js') };
+  const worker = await Worker.create({ connection: native, taskQueue: TASK_QUEUE, workflowBundle, ...options });
+  await searchAttributesIn(client, silentLog).check();
+  const polling = worker.run();
+  async function stop() {
+    worker.shutdown();
+    await polling;
+    await Promise.all([connection.close(), native.close()]);
+    await server.stop();
+    rmSync(state, { recursive: true, force: true });
+  }
+  return { client, native, stop };
+}
+
 export function useWorkflows() {
   const fakes = new Map();
   const temporal = {
@@ -76,27 +97,9 @@ export function useWorkflows() {
     };
 
   beforeAll(async () => {
-    Runtime.install({ logger: new DefaultLogger('ERROR'), telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' } } } });
-    const state = tempFolder();
-    const server = await startTemporal(state, 'default', baseEnv(), silentLog, new AbortController().signal);
-    const [connection, native] = await Promise.all([Connection, NativeConnection].map((kind) => kind.connect({ address: server.address })));
-    const client = new Client({ connection });
-    const worker = await Worker.create({
-      connection: native,
-      taskQueue: TASK_QUEUE,
-      workflowBundle: { codePath: packagePath('dist/workflows.js') },
-      activities: Object.fromEntries(NAMES.map((name) => [name, fakeOf(name)])),
-      maxHeartbeatThrottleInterval: 50,
-    });
-    await searchAttributesIn(client, silentLog).check();
-    Object.assign(temporal, { state, server, client, native, worker, polling: worker.run() });
+    const activities = Object.fromEntries(NAMES.map((name) => [name, fakeOf(name)]));
+    Object.assign(temporal, await startWorkflows({ activities, maxHeartbeatThrottleInterval: 50 }));
   });
-  afterAll(async () => {
-    temporal.worker.shutdown();
-    await temporal.polling;
-    await Promise.all([temporal.client.connection.close(), temporal.native.close()]);
-    await temporal.server.stop();
-    rmSync(temporal.state, { recursive: true, force: true });
-  });
+  afterAll(() => temporal.stop());
   return temporal;
 }
