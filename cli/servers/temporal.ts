@@ -34,6 +34,9 @@ const TUNING = [
   'history.hostLevelCacheMaxSize=512',
   'history.eventsCacheMaxSizeBytes=262144',
   'worker.stickyCacheSize=50',
+  // The default pools are a cluster's too, with hundreds of workers. A single server replicates and archives nothing.
+  ...['transfer', 'timer'].map((queue) => `history.${queue}ProcessorSchedulerWorkerCount=32`),
+  ...['memoryTimer', 'archival', 'Replication', 'ReplicationLowPriority'].map((queue) => `history.${queue}ProcessorSchedulerWorkerCount=4`),
   // These timers are most of what an idle server does. A change to the namespace then takes up to half a minute to apply.
   'system.namespaceCacheRefreshInterval="30s"',
   'matching.ephemeralDataUpdateInterval="60s"',
@@ -98,7 +101,8 @@ export async function startTemporal(
 ): Promise<EmbeddedTemporal> {
   const program = found ?? (await findTemporal(variables));
   // Go collects its garbage a little sooner than it would by default, which keeps the server smaller.
-  const options = { env: { HOME: state, PATH: variables.PATH, GOGC: '60' } };
+  // SQLite's one connection lets it do one thing at a time, and on one thread it need not wake another for each hand-over.
+  const options = { env: { HOME: state, PATH: variables.PATH, GOGC: '60', GOMAXPROCS: '1' } };
   const identity = { name: 'temporal', state, command: / server start-dev .*\/temporal\.db /, stopSignal: 'SIGINT' } as const;
   const [{ stdout: version }] = await settleAll([
     run(program, ['--version'], options).catch((error) => {
