@@ -117,6 +117,7 @@ export const configSchemaWith = ({ variableName, channelList, platformSections }
     retention: section({
       events: durationSchema.prefault('7d'),
       traces: durationSchema.prefault('90d'),
+      routine_runs: durationSchema.optional(),
       files: durationSchema.prefault('30d'),
       files_mb: z.int().min(0).max(1_000_000).default(1024),
     }),

@@ -75,7 +75,7 @@ const rulesFor = (sql: Sql, eventsBefore: Date, before: Date) => ({
   notices_given: sql`created_at < now() - interval '90 days' and key ~ '^(budget|fallback|not taken|unattended) '`,
 });
 
-export async function prune(db: Database, { events, traces }: Config['retention'], signal: AbortSignal): Promise<void> {
+export async function prune(db: Database, { events, traces, routine_runs }: Config['retention'], signal: AbortSignal): Promise<void> {
   const [eventsBefore, before] = [new Date(Date.now() - events), new Date(Date.now() - traces)];
   async function inBatches(change: () => PromiseLike<{ count: number }>): Promise<void> {
     for (let count = BATCH; count === BATCH && !signal.aborted; ) ({ count } = await change());
@@ -84,7 +84,8 @@ export async function prune(db: Database, { events, traces }: Config['retention'
     await inBatches(
       () => db`delete from ${db(table)} where ctid = any(array(select ctid from ${db(table)} where ${isOld} limit ${BATCH}))`,
     );
-  await pruneRoutineRuns(db, before, signal);
+  // Their transcripts go with them, so only the owner can ask for this.
+  if (routine_runs !== undefined) await pruneRoutineRuns(db, new Date(Date.now() - Math.max(routine_runs, traces)), signal);
   for (const job of signal.aborted ? [] : await finishedOneOffs(db, before)) await transact(db, (tx) => retireJob(tx, job));
   // Only a run's steps need its prompt. One that no run names any more goes in the next round.
   await inBatches(

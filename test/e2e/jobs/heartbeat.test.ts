@@ -154,7 +154,7 @@ test('pruning takes the beats and the job runs that said nothing, and Usage stay
   }
   await kira.idle();
   const usage = await kira.get('/usage');
-  await prune(kira.sql, { events: HOUR, traces: 0 }, new AbortController().signal);
+  await prune(kira.sql, { events: HOUR, traces: 0, routine_runs: 0 }, new AbortController().signal);
   const statuses = await Promise.all(runIds.map(async (id) => (await kira.api('GET', `/runs/${id}`)).status));
   expect(statuses).toEqual([404, 200, 404, 200]);
   expect(await kira.get('/usage')).toEqual(usage);

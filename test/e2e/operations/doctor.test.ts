@@ -297,9 +297,7 @@ test("metrics need the token on the edge's port and none on their own, and log l
 test('pruning takes old events and traces, and leaves transcripts, memory and usage', async () => {
   const { runId } = await kira.useTool('memory_save', { text: 'Kept for good.' });
   await kira.idle();
-  // A job's routine runs go too.
-  const only = (table) => (table === 'runs' ? kira.sql`where kind <> 'job' or status <> 'completed'` : kira.sql``);
-  const count = async (table) => (await kira.sql`select from ${kira.sql(table)} ${only(table)}`).length;
+  const count = async (table) => (await kira.sql`select from ${kira.sql(table)}`).length;
   const counts = (tables) => Promise.all(tables.map(count));
   const [lasting, fleeting] = [
     ['messages', 'entries', 'file_versions', 'usage', 'runs', 'approvals'],

@@ -173,7 +173,7 @@ async function addOldBlob(place) {
 const shownIn = (conversationId) => (id) =>
   db`insert into entries (conversation_id, role, blocks) values (${conversationId}, 'user', ${[{ type: 'media', id, path: 'a.png' }]})`;
 
-test('pruning takes the routine runs and the spare copies, and changes no total, chat or run that left something', async () => {
+test('pruning takes the spare copies, and the routine runs only if asked to, and changes no total, chat or run that left something', async () => {
   const [routine, failed, long, spoken, approved, recent, kept] = await Promise.all([1, 2, 3, 100, 4, 2999, 7].map((n) => idOf('job', n)));
   // These runs are from before the upgrade, which keeps them all.
   await db`update runs set is_prunable = true where id <> ${kept}`;
@@ -200,7 +200,11 @@ test('pruning takes the routine runs and the spare copies, and changes no total,
     [...(await db`select count(*) from entries left join runs on runs.id = run_id where coalesce(kind, '') not in ('job', 'heartbeat')`)],
   ];
   const [before, ledgerRows] = [await lasting(), await count('usage')];
-  for (const _ of [1, 2]) await prune(db, { events: DAY, traces: 90 * DAY }, signal);
+  const records = () => Promise.all(['runs', 'entries', 'conversations', 'sessions', 'tasks', 'usage'].map(count));
+  const whole = await records();
+  await prune(db, { events: DAY, traces: 90 * DAY }, signal);
+  expect(await records()).toEqual(whole);
+  await prune(db, { events: DAY, traces: 90 * DAY, routine_runs: DAY }, signal);
 
   expect(await lasting()).toEqual(before);
   await expectTheLedger(ZONE);
