@@ -29,6 +29,7 @@ import { presenceLoop } from '../features/outbox/presence.ts';
 import { lostProcessesLoop } from '../features/processes/lost.ts';
 import { settingsEventLoop } from '../features/settings/settings.ts';
 import { fileIndexLoop } from '../features/workspace/file-index.ts';
+import { inLulls } from '../store/lull.ts';
 import { createRest, resting } from '../store/rest.ts';
 import { sweepLoop } from './sweep.ts';
 import type { Waker } from './waker.ts';
@@ -38,7 +39,8 @@ export async function runLoops(context: Context, channels: Channel[], client: Cl
   setMaxListeners(0, signal);
   const pacer = createPacer();
   const rest = createRest(context.bus, signal);
-  const scanning = (loop: Loop): Loop => resting(rest, loop, 5 * MINUTE);
+  const chore = (loop: Loop): Loop => inLulls(context.bus, loop);
+  const scanning = (loop: Loop): Loop => chore(resting(rest, loop, 5 * MINUTE));
   const loops = [
     resting(rest, dispatcherLoop(context, channels, pacer, signal)),
     resting(rest, presenceLoop(context, channels, pacer, signal)),
@@ -50,12 +52,12 @@ export async function runLoops(context: Context, channels: Channel[], client: Cl
     foldingLoop(context),
     scanning(memoryScanLoop(context, signal)),
     newAgentsLoop(context),
-    messageIndexLoop(context, signal),
+    chore(messageIndexLoop(context, signal)),
     embedderLoop(context, signal),
     forgettingLoop(context),
     scanning(fileIndexLoop(context, signal)),
     scanning(trackingLoop(context, signal)),
-    indexingLoop(context, signal),
+    chore(indexingLoop(context, signal)),
     arrivalsLoop(context, signal),
     receiptsLoop(context),
     offerLoop(context),

@@ -13,7 +13,9 @@ import { type AwaitedRun, runsBeingAwaited } from '../runs/runs.ts';
 import type { Pacer } from './pacer.ts';
 import { clearPreviews, putPreview } from './previews.ts';
 
-const BUSY_EVERY_MS = 400;
+const BUSY_EVERY_MS = 300;
+// A new turn gets its request to the model first, a burst of turns is looked at once, and an instant reply needs no indicator.
+const SETTLE_MS = 200;
 const IDLE_EVERY_MS = 5000;
 // A quick reply is better sent whole, and must not queue behind its own preview.
 const QUIET_START_MS = 700;
@@ -125,8 +127,7 @@ export function presenceLoop(context: Context, channels: Channel[], pacer: Pacer
     purpose: 'show presence',
     logLevel: 'debug',
     everyMs: () => (runs.some((run) => !run.isWaiting || isStale(run, stateOf(run.id))) ? BUSY_EVERY_MS : IDLE_EVERY_MS),
-    // A new turn gets its request to the model first, and a burst of turns is looked at once.
-    settleMs: () => BUSY_EVERY_MS / 4,
+    settleMs: () => SETTLE_MS,
     listen: (wake) => [
       bus.on('turn', wake),
       bus.on('delta', (delta) => {

@@ -14,7 +14,7 @@ import { addPassages, type NewPassage, nextPosition } from './index-table.ts';
 import { ASSISTANT_WEIGHT, piecesOf } from './passages.ts';
 
 const BATCH = 200;
-// A turn is busiest just after its message is stored.
+// A message and its quick answer are indexed together.
 const SETTLE_MS = 700;
 
 interface Row {
