@@ -54,8 +54,12 @@ export interface Bus {
   on<Topic extends keyof Topics>(topic: Topic, handle: (payload: Topics[Topic]) => void): () => void;
 }
 
+/** The SQL expression that notifies, for a statement that does so as it writes. */
+export const notification = <Topic extends keyof Topics>(sql: Sql, topic: Topic, payload: Topics[Topic]) =>
+  sql`pg_notify(${topic}, ${JSON.stringify(payload) ?? ''})`;
+
 export async function notify<Topic extends keyof Topics>(sql: Sql, topic: Topic, payload: Topics[Topic]): Promise<void> {
-  await sql`select pg_notify(${topic}, ${JSON.stringify(payload) ?? ''})`;
+  await sql`select ${notification(sql, topic, payload)}`;
 }
 
 export async function openBus(db: Database): Promise<Bus> {

@@ -6,7 +6,7 @@ import type { ToolCallView } from '../../core/views/chat.ts';
 import { giveReceipt } from '../../features/activity/receipts.ts';
 import { closeRowsOfRun, waitingRows } from '../../features/chat/inbox.ts';
 import { addMessage, say } from '../../features/chat/messages.ts';
-import { lockSession } from '../../features/chat/sessions.ts';
+import { lockSessionOfRun } from '../../features/chat/sessions.ts';
 import { appendEntry, withholdRun } from '../../features/chat/transcript.ts';
 import type { Context } from '../../features/context.ts';
 import { settleApprovals } from '../../features/guard/approvals.ts';
@@ -85,14 +85,9 @@ async function replyInChat(tx: Tx, run: Run, steps: StepOutline[], spoken: strin
   if (isDue) await startMaintenance(tx, 'extraction', run);
 }
 
-async function close(context: Context, tx: Tx, { id, sessionId }: Run): Promise<void> {
+async function close(context: Context, tx: Tx, id: string): Promise<void> {
   const { sql } = tx;
-  const [, run, steps, spoken] = await Promise.all([
-    lockSession(sql, sessionId),
-    loadRun(sql, id),
-    outlineSteps(sql, id),
-    spokenIn(sql, id),
-  ]);
+  const [, run, steps, spoken] = await Promise.all([lockSessionOfRun(sql, id), loadRun(sql, id), outlineSteps(sql, id), spokenIn(sql, id)]);
   if (run.endedAt) return;
   const [{ ending }, { stopsSubagents }] = [run, kindOfRun(run)];
   if (ending) await cleanUpAfter(tx, run, ending);
@@ -102,7 +97,7 @@ async function close(context: Context, tx: Tx, { id, sessionId }: Run): Promise<
   if (finisher) {
     // A job that ends on an empty message has nothing to say, whatever it wrote beside its tool calls.
     const result = (run.kind === 'job' && !ending ? spoken.at(-1) : spoken.findLast(Boolean)) ?? '';
-    await Promise.all([closeRun(tx, id, ending?.status ?? 'completed', result), closeRowsOfRun(sql, sessionId, id)]);
+    await Promise.all([closeRun(tx, id, ending?.status ?? 'completed', result), closeRowsOfRun(sql, run.sessionId, id)]);
     await finisher(context, tx, run, result);
   } else await replyInChat(tx, run, steps, spoken);
   const hasActed = run.runtime || steps.some(({ kind }) => kind === 'tool');
@@ -112,11 +107,10 @@ async function close(context: Context, tx: Tx, { id, sessionId }: Run): Promise<
 export async function finishRun(context: Context, runId: string, interruption?: Interruption): Promise<Finished> {
   const { db, log } = context;
   if (interruption) await interrupt(context, runId, interruption);
-  const run = await loadRun(db, runId);
-  const { sessionId, kind, startedAt } = run;
-  await transact(db, (tx) => close(context, tx, run));
-  const [closed, waiting] = await Promise.all([loadRun(db, runId), waitingRows(db, sessionId, 1)]);
-  const { status } = closed;
+  await transact(db, (tx) => close(context, tx, runId));
+  const closed = await loadRun(db, runId);
+  const { sessionId, kind, status, startedAt } = closed;
+  const waiting = await waitingRows(db, sessionId, 1);
   log.info({ sessionId, kind, status, ms: Date.now() - startedAt.getTime() }, `A ${kind} run in ${sessionId} ended: ${status}`);
   return { isLast: waiting.length === 0, outcome: outcomeOf(context, closed) };
 }

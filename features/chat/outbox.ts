@@ -1,7 +1,7 @@
 // What is still to be sent to a chat platform.
 
 import { type Address, chatKey, type Outgoing } from '../../core/message.ts';
-import { notify } from '../../store/bus.ts';
+import { notification, notify } from '../../store/bus.ts';
 import { json, type Sql } from '../../store/db.ts';
 import { removeBlob } from '../documents/blobs.ts';
 
@@ -33,8 +33,8 @@ interface NewRow extends Pick<OutboxRow, 'sessionId' | 'runId' | 'address' | 'co
 export async function enqueue(sql: Sql, { sessionId, runId, jobRunId = null, messageId, address, content }: NewRow): Promise<void> {
   await sql`
     insert into outbox (session_id, run_id, job_run_id, message_id, chat, address, content)
-    values (${sessionId}, ${runId}, ${jobRunId}, ${messageId ?? null}, ${chatKey(address)}, ${json(sql, address)}, ${json(sql, content)})`;
-  await notify(sql, 'outbox', undefined);
+    values (${sessionId}, ${runId}, ${jobRunId}, ${messageId ?? null}, ${chatKey(address)}, ${json(sql, address)}, ${json(sql, content)})
+    returning ${notification(sql, 'outbox', undefined)}`;
 }
 
 /** The revision waits in its chat's queue behind the row that it revises. */

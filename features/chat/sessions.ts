@@ -29,6 +29,10 @@ export async function lockSession(sql: Sql, id: string): Promise<void> {
   await sql`select from sessions where id = ${id} for no key update`;
 }
 
+export async function lockSessionOfRun(sql: Sql, runId: string): Promise<void> {
+  await sql`select from sessions where id = (select session_id from runs where id = ${runId}) for no key update`;
+}
+
 /** Creates the session if it is new, and locks it. Under another scope it starts a new conversation, so that no context crosses over. */
 export async function touchSession(tx: Tx, { id, title, scope }: NewSession): Promise<Session> {
   const { sql } = tx;
