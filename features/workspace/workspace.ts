@@ -59,7 +59,8 @@ function resolveLinks(path: string, links = 0): string {
   if (real) return real;
   const folder = resolveLinks(dirname(path), links);
   const candidate = join(folder, basename(path));
-  if (!unlessMissing(() => lstatSync(candidate, { throwIfNoEntry: false }))?.isSymbolicLink()) return candidate;
+  const found = candidate === path ? stats : unlessMissing(() => lstatSync(candidate, { throwIfNoEntry: false }));
+  if (!found?.isSymbolicLink()) return candidate;
   if (links >= MAX_LINKS) throw new UserError('The path leads through too many links.');
   return resolveLinks(resolve(folder, readlinkSync(candidate)), links + 1);
 }
