@@ -22,7 +22,7 @@ import { currentExecution, openedOf, outcomeOf } from '../features/runs/describe
 import { joinExecution, loadRun } from '../features/runs/runs.ts';
 import { stepFailed } from '../features/steps/step.ts';
 import { TOOL_NAMES } from './tools/registry.ts';
-import { act, readAhead } from './turn/act.ts';
+import { act } from './turn/act.ts';
 import { compact } from './turn/compact.ts';
 import { finishRun, giveUp } from './turn/finish.ts';
 import { openTurn } from './turn/open.ts';
@@ -50,7 +50,7 @@ export function createActivities(context: Context) {
   const here = (): Context => forSession(context, targetOf(currentExecution().workflowId).id);
 
   async function callTool(round: Round, index: number, tries = 1): Promise<Acted> {
-    const { error, ...acted } = await act(here(), round, index, { tries });
+    const { error, ...acted } = await act(here(), round, index, tries);
     if (error) throw stepFailed(error);
     return acted;
   }
@@ -66,7 +66,7 @@ export function createActivities(context: Context) {
     collect: (runId: string, tries = 1) => collect(here(), runId, tries),
     route: (runId: string) => route(here(), runId),
     attach: (runId: string, tries: number) => attach(here(), runId, tries),
-    think: async (round: Round) => readAhead(here(), round, await think(here(), round)),
+    think: (round: Round) => think(here(), round),
     act: callTool,
     compact: (round: Round, pass: number): Promise<Plan | undefined> =>
       compact(here(), round, pass).then(() => nextPlan(here(), round.runId)),

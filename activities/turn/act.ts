@@ -5,10 +5,10 @@ import { ApplicationFailure } from '@temporalio/activity';
 import { settleAll } from '../../core/async.ts';
 import { messageOf, TransientError, UserError } from '../../core/errors.ts';
 import { literally } from '../../core/fences.ts';
-import { type Acted, type Plan, QUICK_TOOL_MS, type Round, type Wait } from '../../core/orchestration.ts';
+import type { Acted, Round, Wait } from '../../core/orchestration.ts';
 import { rulesOf } from '../../core/scope.ts';
 import { clip, oneLine } from '../../core/text.ts';
-import { callsOf, type ToolCall } from '../../core/transcript.ts';
+import { type Block, callsOf, type ToolCall } from '../../core/transcript.ts';
 import { validate } from '../../core/validate.ts';
 import { announce } from '../../features/chat/messages.ts';
 import { ownersReplyTarget } from '../../features/chat/owner.ts';
@@ -17,16 +17,16 @@ import type { Context } from '../../features/context.ts';
 import { addBlob } from '../../features/documents/blobs.ts';
 import { putBackAfterCrash } from '../../features/guard/commands.ts';
 import { clearWake } from '../../features/runs/control.ts';
-import { loadRun } from '../../features/runs/runs.ts';
+import { loadRun, type Run } from '../../features/runs/runs.ts';
 import { actKey, isFinished, outlineSteps, wholeReplyOf } from '../../features/runs/steps.ts';
-import { type Attempt, handOver, runStep, SHUTDOWN } from '../../features/steps/step.ts';
+import { type Attempt, handOver, runStep, SHUTDOWN, type StepToRun } from '../../features/steps/step.ts';
 import { openWorkspace } from '../../features/workspace/workspace.ts';
-import { isOutage, type Sql, type Tx } from '../../store/db.ts';
+import { isOutage, type Tx } from '../../store/db.ts';
 import { exec } from '../tools/exec.ts';
 import { mcpOffer } from '../tools/mcp/offer.ts';
 import { unwrapped } from '../tools/mcp/on-demand.ts';
 import { fitOutput } from '../tools/output.ts';
-import { isQuickRead, toolsFor } from '../tools/registry.ts';
+import { toolsFor } from '../tools/registry.ts';
 import type { ToolContext, ToolOutput, Transaction } from '../tools/tool.ts';
 import type { Call } from './approval.ts';
 import { guard, Held, type Siblings } from './guard.ts';
@@ -41,15 +41,27 @@ const UNKNOWN_OUTCOME = unknown(
 );
 const STOPPED = 'The turn was stopped';
 
-interface Limits {
-  /** How often the call may fail for a passing reason. */
-  tries: number;
-  limitMs?: number;
+/** A reply of the model's, with its calls as they are to run. */
+export interface Asked {
+  run: Run;
+  round: number;
+  calls: ToolCall[];
 }
 
-/** The workflow names a call by position alone. What to run is read from Postgres. */
-async function loadCalls(sql: Sql, { runId, round }: Round): Promise<ToolCall[]> {
-  return callsOf(await wholeReplyOf(sql, runId, round)).map(unwrapped);
+interface CallOptions extends Pick<StepToRun, 'limitMs' | 'lease'> {
+  /** How often the call may fail for a passing reason. */
+  tries: number;
+}
+
+/** `error` says in fixed words what went wrong, if this attempt has stored an error. */
+type Outcome = Acted & { error?: string };
+
+export const askedIn = (run: Run, round: number, reply: Block[]): Asked => ({ run, round, calls: callsOf(reply).map(unwrapped) });
+
+function callAt({ calls }: Asked, index: number): ToolCall {
+  const call = calls[index];
+  if (!call) throw ApplicationFailure.nonRetryable('The model asked for no such call');
+  return call;
 }
 
 /** The calls of a reply that have no result yet and could run, so that all which need approval can share a card. */
@@ -63,45 +75,35 @@ async function openCalls({ db, run, tools }: ToolContext, round: number, calls: 
   });
 }
 
-function describe({ name, input }: ToolCall): { name: string; summary: string; input: unknown; fingerprint: string } {
+export function stepOfCall(asked: Asked, index: number): StepToRun {
+  const [{ run, round }, { name, input }] = [asked, callAt(asked, index)];
   const mainArgument = Object.values({ ...Object(input), purpose: undefined }).find((value) => typeof value === 'string') ?? '';
   const fingerprint = createHash('sha256')
     .update(JSON.stringify([name, input]))
     .digest('base64url');
-  return { name: clip(name, 64), summary: clip(oneLine(mainArgument), 120), input, fingerprint };
+  const shown = { name: clip(name, 64), summary: clip(oneLine(mainArgument), 120), status: `executing: ${clip(name, 64)}` };
+  return { runId: run.id, sessionId: run.sessionId, key: actKey(round, index), round, kind: 'tool', input, fingerprint, ...shown };
 }
 
-/** `error` says in fixed words what went wrong, if this attempt has stored an error. */
-export async function act(
-  context: Context,
-  { runId, round }: Round,
-  index: number,
-  { tries, limitMs }: Limits,
-): Promise<Acted & { error?: string }> {
-  const [run, calls] = await Promise.all([loadRun(context.db, runId), loadCalls(context.db, { runId, round })]);
-  const call = calls[index];
-  if (!call) throw ApplicationFailure.nonRetryable('The model asked for no such call');
+/** The workflow names a call by position alone. What to run is read from Postgres. */
+export async function act(context: Context, { runId, round }: Round, index: number, tries: number): Promise<Outcome> {
+  const [run, reply] = await Promise.all([loadRun(context.db, runId), wholeReplyOf(context.db, runId, round)]);
   if (run.endedAt) return {};
   if (run.poked) await clearWake(context.db, runId);
+  return runCall(context, askedIn(run, round, reply), index, { tries });
+}
+
+export async function runCall(context: Context, asked: Asked, index: number, { tries, ...options }: CallOptions): Promise<Outcome> {
+  const { run, round, calls } = asked;
+  const [call, step] = [callAt(asked, index), { ...stepOfCall(asked, index), ...options }];
   const tools = [...toolsFor(context, run.scope), ...(await mcpOffer(context, run.scope)).tools];
-  const key = actKey(round, index);
-  const step = {
-    runId,
-    sessionId: run.sessionId,
-    key,
-    round,
-    kind: 'tool',
-    limitMs,
-    ...describe(call),
-    status: `executing: ${clip(call.name, 64)}`,
-  } as const;
 
   let error: string | undefined;
   const acted = await runStep<Acted>(context, step, async (attempt) => {
     const { signal, startedAt, isFirstTry } = attempt;
     const agent = context.settings.agent(run.scope.agent);
     const workspace = openWorkspace(context.home.workspace, rulesOf(run.scope));
-    const toolContext: ToolContext = { ...context, run, agent, tools, workspace, signal, stepKey: key, startedAt, isFirstTry };
+    const toolContext: ToolContext = { ...context, run, agent, tools, workspace, signal, stepKey: step.key, startedAt, isFirstTry };
     const siblings = calls.length > 1 ? () => openCalls(toolContext, round, calls) : undefined;
     const output = await outputOf(call, siblings, toolContext, attempt, tries);
     if ('waitMs' in output) return attempt.release().then(() => output);
@@ -192,15 +194,4 @@ async function outputOf(
     // The work may be done, by this attempt or an earlier one, and a plain error would have the model do it again.
     return isOutage(error) ? UNKNOWN_OUTCOME : errorOf(error, tool.name, context);
   }
-}
-
-/** Temporal takes longer to schedule a quick read than to run it. So this runs the plan's first such calls, each as a step, and returns the rest. */
-export async function readAhead(context: Context, round: Round, plan: Plan): Promise<Plan> {
-  if (plan.next !== 'act') return plan;
-  const [first, ...rest] = plan.batches;
-  if (!first?.every(({ tool }) => isQuickRead(tool))) return plan;
-  const acted = await settleAll(first.map(({ index }) => act(context, round, index, { tries: 1, limitMs: QUICK_TOOL_MS })));
-  const isWaiting = acted.some(({ waitMs }) => waitMs !== undefined);
-  const names = first.map(({ tool }, position) => (acted[position]?.error ? `${tool} (failed)` : tool));
-  return isWaiting ? plan : { ...plan, batches: rest, read: names };
 }

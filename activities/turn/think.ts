@@ -18,6 +18,7 @@ import { type Attempt, handOver, runStep, SHUTDOWN, stepFailed } from '../../fea
 import { transact } from '../../store/db.ts';
 import { runOnRuntime } from '../runtimes/step.ts';
 import { planCalls } from '../tools/registry.ts';
+import { askedIn } from './act.ts';
 import { callModel, firstRequestOf, type Question } from './call-model.ts';
 import { tellOfChanges } from './changes-of-model.ts';
 import { afterOverflow, beforeCall } from './compaction-policy.ts';
@@ -25,6 +26,7 @@ import { failed, limitReached, stepLimitOf } from './endings.ts';
 import { takeSteering } from './next-rows.ts';
 import { failWithOutage } from './outage.ts';
 import { planBeforeModel } from './prepare.ts';
+import { type BegunReads, beginReads } from './read-ahead.ts';
 import { keepReply } from './reply.ts';
 
 const DELIVER: Plan = { next: 'deliver' };
@@ -48,7 +50,7 @@ export async function think(context: Context, { runId, round }: Round): Promise<
   if (run.runtime) return runOnRuntime(context, run, run.runtime, thinkKey(0));
 
   const isFirstAttempt = !steps.some(({ key }) => key === thinkKey(round));
-  const question = await loadQuestion(context, run, round, isFirstAttempt);
+  const question = await loadQuestion(context, run, round, isFirstAttempt, steps);
   return (isFirstAttempt && beforeCall(question, steps)) || askAndKeep(context, question, steps);
 }
 
@@ -60,7 +62,7 @@ function reasonToStop({ settings }: Context, run: Run, round: number, steps: Ste
 }
 
 /** Messages that steer the turn join it only before a round's first attempt, so that a retry asks the same question. */
-async function loadQuestion(context: Context, run: Run, round: number, isFirstAttempt: boolean): Promise<Question> {
+async function loadQuestion(context: Context, run: Run, round: number, isFirstAttempt: boolean, steps: StepOutline[]): Promise<Question> {
   const { db, settings } = context;
   const agent = settings.agent(run.scope.agent);
   const [prompt, conversation] = await Promise.all([
@@ -70,32 +72,41 @@ async function loadQuestion(context: Context, run: Run, round: number, isFirstAt
   ]);
   const [entries, isCacheLong] = await Promise.all([
     loadEntries(db, conversation.window, run.id),
-    doesLongCachePay(context, run, routesOf(agent, run.route)[0] ?? ''),
+    // A turn keeps to the cache that its last call was answered with.
+    steps.findLast((step) => step.isCacheLong !== null)?.isCacheLong ?? doesLongCachePay(context, run, routesOf(agent, run.route)[0] ?? ''),
   ]);
   return { run, round, agent, prompt, conversation, entries, isCacheLong };
 }
 
 /** The model call is a step, so its reply is stored once and never paid for again. */
-function askAndKeep(context: Context, question: Question, steps: StepOutline[]): Promise<Plan> {
+async function askAndKeep(context: Context, question: Question, steps: StepOutline[]): Promise<Plan> {
   const { round, run } = question;
   const step = { runId: run.id, sessionId: run.sessionId, key: thinkKey(round), round, status: 'agent thinking' };
   // An answer replaces this with the request that it answered. Until then, and after a failure, this one can be shown.
   const input = { ...firstRequestOf(question), route: routesOf(question.agent, run.route)[0] };
-  return runStep<Plan>(context, { ...step, kind: 'model', name: 'think', input }, async (attempt) => {
+  let reads: BegunReads | undefined;
+  const plan = await runStep<Plan>(context, { ...step, kind: 'model', name: 'think', input }, async (attempt) => {
     const deltas = streamDeltas(context, { sessionId: run.sessionId, runId: run.id, step: String(round) });
     try {
       const { answer, refs } = await attempt.bounded(callModel(context, attempt, question, deltas));
       const batches = await planCalls(context, run.scope, callsOf(answer.blocks));
-      return await attempt.finish(async (tx) => {
-        await tellOfChanges(context, tx, question, answer, refs.window);
-        return keepReply(tx, question, { answer, refs, batches });
-      });
+      return await attempt.finish(
+        async (tx) => {
+          await tellOfChanges(context, tx, question, answer, refs.window);
+          return keepReply(tx, question, { answer, refs, batches });
+        },
+        async (tx, planned) => {
+          reads = await beginReads(context, tx, askedIn(run, round, answer.blocks), planned);
+        },
+      );
     } catch (error) {
       if (attempt.signal.reason === 'stopped' && deltas.text().trim())
         return attempt.finish({ status: 'failed', result: DELIVER, summary: CUT_SHORT, output: deltas.text() });
       return recover(context, attempt, question, steps, modelFailureOf(error));
     }
   });
+  // The reads were begun in vain if their transaction failed, and another result stands.
+  return reads?.plan === plan ? reads.run() : plan;
 }
 
 async function recover(

@@ -154,13 +154,18 @@ export async function abandonSteps(tx: Tx, run: Omit<StepId, 'key'>, why: string
   announced(tx, run, rows);
 }
 
-export type StepOutline = Pick<Step, 'key' | 'round' | 'kind' | 'name' | 'status' | 'fingerprint'>;
+export type StepOutline = Pick<Step, 'key' | 'round' | 'kind' | 'name' | 'status' | 'fingerprint'> & {
+  /** Null for any step but a turn's model call that has been answered. */
+  isCacheLong: boolean | null;
+};
 
 export const isFinished = ({ status }: Pick<Step, 'status'>): boolean => status === 'completed' || status === 'failed';
 
 export async function outlineSteps(sql: Sql, runId: string): Promise<StepOutline[]> {
   return sql<StepOutline[]>`
-    select key, round, kind, name, status, fingerprint from steps where run_id = ${runId} order by round, started_at`;
+    select key, round, kind, name, status, fingerprint,
+      case when key like 'think-%' and status = 'completed' then (input ->> 'isCacheLong')::boolean end as is_cache_long
+    from steps where run_id = ${runId} order by round, started_at`;
 }
 
 /** The model's reply in a round. Empty if there is none yet, or if it ran out of room, since its calls must then not run. */

@@ -42,8 +42,11 @@ export interface Attempt<Result> {
   failingSince: Date | null;
   /** Shows a fallback or a repair in the run. */
   note(error: string): Promise<void>;
-  /** Stores the result, with whatever `also` writes, unless another attempt stored one first. Returns the one that stands. */
-  finish(end: StepEnd<Result> | ((tx: Tx) => Promise<StepEnd<Result>>), also?: (tx: Tx) => Promise<unknown>): Promise<Result>;
+  /** Stores the result, with whatever `also` then writes, unless another attempt stored one first. Returns the one that stands. */
+  finish(
+    end: StepEnd<Result> | ((tx: Tx) => Promise<StepEnd<Result>>),
+    also?: (tx: Tx, result: Result) => Promise<unknown>,
+  ): Promise<Result>;
   /** Counts a failure and gives the lease back. The step is to be tried again after `waitMs`. */
   countFailure(error: string, waitMs: number): Promise<void>;
   /** Counts a failure and has Temporal try again: as the activity's retry policy says, or else after `waitMs`. */
@@ -160,9 +163,9 @@ function attemptOf<Result>(
         if (stored !== undefined) return stored;
         const given = typeof end === 'function' ? await end(tx) : end;
         const ending = { ...given, isStopped: given.status === 'failed' && signal.reason === 'stopped' };
-        await also?.(tx);
         await finishStep(tx, step, ending);
         await traceStep(context, tx, step, ending);
+        await also?.(tx, ending.result);
         return ending.result;
       }),
     async retry(error, waitMs) {
@@ -179,17 +182,31 @@ function attemptOf<Result>(
   };
 }
 
-/**
- * Returns the step's stored result if it has one. Otherwise waits for its lease, and calls `work` while holding it.
- * Its time limit is `limitMs`, or else the one that the workflow gave the activity.
- */
+export interface StepToRun extends NewStep {
+  /** What the chat shows while it runs. */
+  status?: string;
+  /** Its time limit, if not the one that the workflow gave the activity. */
+  limitMs?: number;
+  /** Its lease, if an earlier transaction has taken that with `beginStep`. */
+  lease?: Leased;
+}
+
+/** Takes the step's lease and shows that it runs, unless it has a result or another attempt holds it. */
+export async function beginStep(context: Context, tx: Tx, step: StepToRun, leaseId: string = randomUUID()): Promise<Leased | undefined> {
+  const leased = await leaseStep(tx, step, leaseId);
+  if (leased && step.status) tx.emit('status', { sessionId: step.sessionId, text: step.status });
+  if (leased?.isFirstTry) await traceStep(context, tx, step, { status: 'running' });
+  return leased;
+}
+
+/** Returns the step's stored result if it has one. Otherwise waits for its lease, and calls `work` while holding it. */
 export async function runStep<Result>(
   context: Context,
-  step: NewStep & { status?: string; limitMs?: number },
+  step: StepToRun,
   work: (attempt: Attempt<Result>) => Promise<Result>,
 ): Promise<Result> {
   const { db, bus, log } = context;
-  const leaseId = randomUUID();
+  const leaseId = step.lease?.leaseId ?? randomUUID();
   const stop = new AbortController();
   const limitMs = step.limitMs ?? Activity.current().info.startToCloseTimeoutMs - STEP_GRACE_MS;
   const ignoreCancel = abortOnCancel(context, step.runId, stop);
@@ -198,16 +215,7 @@ export async function runStep<Result>(
   let deadline: NodeJS.Timeout | undefined;
   try {
     for (;;) {
-      const row = await retryOnOutage(
-        () =>
-          transact(db, async (tx) => {
-            const leased = await leaseStep(tx, step, leaseId);
-            if (leased && step.status) tx.emit('status', { sessionId: step.sessionId, text: step.status });
-            if (leased?.isFirstTry) await traceStep(context, tx, step, { status: 'running' });
-            return leased;
-          }),
-        stop.signal,
-      );
+      const row = step.lease ?? (await retryOnOutage(() => transact(db, (tx) => beginStep(context, tx, step, leaseId)), stop.signal));
       if (row) {
         if (row.isEnding) stop.abort('stopped');
         deadline = setTimeout(() => stop.abort(TIMED_OUT), limitMs);

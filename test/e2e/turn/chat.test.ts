@@ -111,6 +111,27 @@ test('a call whose one-hour cache is refused is made again without it, and the h
   await kira.sql`delete from usage`;
 });
 
+test('a turn whose one-hour cache was refused does not ask for it again', async () => {
+  await fillLedger(Array(12).fill(20));
+  kira.model.script({ status: 400, message: 'cache_control.ttl: Extra inputs are not permitted' }, call('list_files', {}), 'Here.');
+  expect((await kira.ask('What is there?')).text).toBe('Here.');
+  expect(kira.model.turns.slice(-3).map(({ body }) => body.system[0].cache_control.ttl)).toEqual(['1h', undefined, undefined]);
+  await kira.sql`delete from usage`;
+});
+
+test("a reply's quick reads begin in the commit that stores it, and each is a step with its own events", async () => {
+  const [{ from }] = await kira.sql`select coalesce(max(seq), 0) as from from events`;
+  kira.model.script({ calls: ['AGENTS.md', 'SOUL.md'].map((path) => ({ name: 'read_file', input: { path } })) }, 'Read.');
+  const { runId } = await kira.ask('Read both');
+  const events = await kira.sql`
+    select concat(data ->> 'key', ' ', data ->> 'status') as step, xmin::text as commit from events
+    where seq > ${from} and name = 'step' and data ->> 'runId' = ${runId} order by seq`;
+  const { commit } = events.find(({ step }) => step === 'think-0 completed');
+  const withReply = events.filter((event) => event.commit === commit).map(({ step }) => step);
+  expect(withReply).toEqual(['think-0 completed', 'act-0-0 running', 'act-0-1 running']);
+  expect(events.flatMap(({ step }) => step.match(/^act-.* completed/) ?? []).sort()).toEqual(['act-0-0 completed', 'act-0-1 completed']);
+});
+
 test('the cost of a model with no known price is null, and not zero', async () => {
   kira.configureAgent({ routes: ['anthropic:claude-mythos-5-2'] });
   expect((await kira.runOf(await kira.ask('Hi'))).costUsd).toBeNull();
