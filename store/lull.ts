@@ -1,11 +1,11 @@
-// Chores share the main thread with the turns. So they wait for a lull between events, such as each model call brings.
+// The loops that scan and index share the main thread with the turns. So they wait for a lull between events, as during a model call.
 import { pause } from '../core/time.ts';
 import type { Loop } from '../core/wakeup.ts';
 import type { Bus } from './bus.ts';
 
 // The steps of a turn follow each other more closely than this.
 const LULL_MS = 80;
-// A Kira that is never quiet still does its chores.
+// A Kira that is never quiet still does their work.
 const LONGEST_WAIT_MS = 500;
 
 /** The same loop, with each round of its work put off until no event has come for a moment. */

@@ -39,8 +39,7 @@ export async function runLoops(context: Context, channels: Channel[], client: Cl
   setMaxListeners(0, signal);
   const pacer = createPacer();
   const rest = createRest(context.bus, signal);
-  const chore = (loop: Loop): Loop => inLulls(context.bus, loop);
-  const scanning = (loop: Loop): Loop => chore(resting(rest, loop, 5 * MINUTE));
+  const scanning = (loop: Loop): Loop => inLulls(context.bus, resting(rest, loop, 5 * MINUTE));
   const loops = [
     resting(rest, dispatcherLoop(context, channels, pacer, signal)),
     resting(rest, presenceLoop(context, channels, pacer, signal)),
@@ -52,12 +51,12 @@ export async function runLoops(context: Context, channels: Channel[], client: Cl
     foldingLoop(context),
     scanning(memoryScanLoop(context, signal)),
     newAgentsLoop(context),
-    chore(messageIndexLoop(context, signal)),
+    inLulls(context.bus, messageIndexLoop(context, signal)),
     embedderLoop(context, signal),
     forgettingLoop(context),
     scanning(fileIndexLoop(context, signal)),
     scanning(trackingLoop(context, signal)),
-    chore(indexingLoop(context, signal)),
+    inLulls(context.bus, indexingLoop(context, signal)),
     arrivalsLoop(context, signal),
     receiptsLoop(context),
     offerLoop(context),

@@ -26,7 +26,7 @@ import { failed, limitReached, stepLimitOf } from './endings.ts';
 import { takeSteering } from './next-rows.ts';
 import { failWithOutage } from './outage.ts';
 import { planBeforeModel } from './prepare.ts';
-import { type BegunReads, beginReads } from './read-ahead.ts';
+import { beginReads, type ReadAhead } from './read-ahead.ts';
 import { keepReply } from './reply.ts';
 
 const DELIVER: Plan = { next: 'deliver' };
@@ -84,7 +84,7 @@ async function askAndKeep(context: Context, question: Question, steps: StepOutli
   const step = { runId: run.id, sessionId: run.sessionId, key: thinkKey(round), round, status: 'agent thinking' };
   // An answer replaces this with the request that it answered. Until then, and after a failure, this one can be shown.
   const input = { ...firstRequestOf(question), route: routesOf(question.agent, run.route)[0] };
-  let reads: BegunReads | undefined;
+  let readAhead: ReadAhead | undefined;
   const plan = await runStep<Plan>(context, { ...step, kind: 'model', name: 'think', input }, async (attempt) => {
     const deltas = streamDeltas(context, { sessionId: run.sessionId, runId: run.id, step: String(round) });
     try {
@@ -96,7 +96,7 @@ async function askAndKeep(context: Context, question: Question, steps: StepOutli
           return keepReply(tx, question, { answer, refs, batches });
         },
         async (tx, planned) => {
-          reads = await beginReads(context, tx, askedIn(run, round, answer.blocks), planned);
+          readAhead = await beginReads(context, tx, askedIn(run, round, answer.blocks), planned, attempt.signal);
         },
       );
     } catch (error) {
@@ -105,8 +105,7 @@ async function askAndKeep(context: Context, question: Question, steps: StepOutli
       return recover(context, attempt, question, steps, modelFailureOf(error));
     }
   });
-  // The reads were begun in vain if their transaction failed, and another result stands.
-  return reads?.plan === plan ? reads.run() : plan;
+  return readAhead?.(plan) ?? plan;
 }
 
 async function recover(

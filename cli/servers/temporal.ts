@@ -101,7 +101,7 @@ export async function startTemporal(
 ): Promise<EmbeddedTemporal> {
   const program = found ?? (await findTemporal(variables));
   // Go collects its garbage a little sooner than it would by default, which keeps the server smaller.
-  // SQLite's one connection lets it do one thing at a time, and on one thread it need not wake another for each hand-over.
+  // The server's work all passes through one SQLite connection, so a second thread would only add the cost of waking it.
   const options = { env: { HOME: state, PATH: variables.PATH, GOGC: '60', GOMAXPROCS: '1' } };
   const identity = { name: 'temporal', state, command: / server start-dev .*\/temporal\.db /, stopSignal: 'SIGINT' } as const;
   const [{ stdout: version }] = await settleAll([

@@ -21,6 +21,7 @@ import {
   type NewStep,
   renewLease,
   type StepEnd,
+  type StepId,
   saveStepProgress,
 } from '../runs/steps.ts';
 import { addTaskEvent, mayBeTask } from '../tasks/tasks.ts';
@@ -199,6 +200,9 @@ export async function beginStep(context: Context, tx: Tx, step: StepToRun, lease
   return leased;
 }
 
+export const giveUpLease = ({ db, log }: Context, step: StepId, leaseId: string): Promise<void> =>
+  expireLease(db, step, leaseId).catch((err) => log.debug({ err }, 'Could not give up a lease; it will run out'));
+
 /** Returns the step's stored result if it has one. Otherwise waits for its lease, and calls `work` while holding it. */
 export async function runStep<Result>(
   context: Context,
@@ -239,7 +243,7 @@ export async function runStep<Result>(
     }
   } catch (error) {
     clearInterval(renewing);
-    await expireLease(db, step, leaseId).catch((err) => log.debug({ err }, 'Could not give up a lease; it will run out'));
+    await giveUpLease(context, step, leaseId);
     throw error;
   } finally {
     clearInterval(renewing);

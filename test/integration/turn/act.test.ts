@@ -8,14 +8,15 @@ import { exec } from '../../../activities/tools/exec.ts';
 import { editFile, listFiles } from '../../../activities/tools/files.ts';
 import { sendFile } from '../../../activities/tools/send-file.ts';
 import { taskStart } from '../../../activities/tools/task-start.ts';
-import { act } from '../../../activities/turn/act.ts';
+import { act, askedIn } from '../../../activities/turn/act.ts';
+import { beginReads } from '../../../activities/turn/read-ahead.ts';
 import { STEP_GRACE_MS } from '../../../core/orchestration.ts';
 import { HOUR } from '../../../core/time.ts';
 import { touchSession } from '../../../features/chat/sessions.ts';
 import { appendEntry } from '../../../features/chat/transcript.ts';
 import { endRunEarly } from '../../../features/runs/control.ts';
 import { createRun, loadRun } from '../../../features/runs/runs.ts';
-import { findStep } from '../../../features/runs/steps.ts';
+import { findStep, wholeReplyOf } from '../../../features/runs/steps.ts';
 import { openHome } from '../../../features/settings/home.ts';
 import { openSettings } from '../../../features/settings/settings.ts';
 import { openBus } from '../../../store/bus.ts';
@@ -36,9 +37,9 @@ beforeAll(async () => {
 });
 afterAll(() => rmSync(context.home.root, { recursive: true }));
 
-/** Has the model ask for one call, in a run of its own, and starts making it. */
-async function begin({ name }, input, limitMs, isLocal = false) {
-  const run = await transact(postgres.db, async (tx) => {
+/** Has the model ask for one call, in a run of its own. */
+const runAsking = ({ name }, input) =>
+  transact(postgres.db, async (tx) => {
     const session = await touchSession(tx, { id: crypto.randomUUID(), title: 'Test', scope: { agent: 'main', shared: null } });
     const { id: sessionId, conversationId, scope } = session;
     const run = await createRun(tx, { sessionId, conversationId, scope, kind: 'chat', title: 'Test', workflowId: 'session:test' });
@@ -46,11 +47,14 @@ async function begin({ name }, input, limitMs, isLocal = false) {
     await tx.sql`insert into steps (run_id, key, round, kind, name, input) values (${run.id}, 'think-0', 0, 'model', 'think', ${json(tx.sql, { entryId })})`;
     return run;
   });
-  const activity = new MockActivityEnvironment(
-    { startToCloseTimeoutMs: limitMs + STEP_GRACE_MS, isLocal },
-    { logger: new DefaultLogger('ERROR') },
-  );
-  const acting = activity.run(() => act(context, { runId: run.id, round: 0 }, 0, { tries: 3 }));
+
+const activityWith = (limitMs, isLocal) =>
+  new MockActivityEnvironment({ startToCloseTimeoutMs: limitMs + STEP_GRACE_MS, isLocal }, { logger: new DefaultLogger('ERROR') });
+
+/** Starts making such a call. */
+async function begin(tool, input, limitMs, isLocal = false) {
+  const [run, activity] = [await runAsking(tool, input), activityWith(limitMs, isLocal)];
+  const acting = activity.run(() => act(context, { runId: run.id, round: 0 }, 0, 3));
   return { run, activity, ended: acting.then(async ({ error }) => ({ error, ...(await findStep(postgres.db, run.id, 'act-0-0')) })) };
 }
 
@@ -101,4 +105,48 @@ test('a quick tool carries on when its workflow leaves the cache, which cancels 
   activity.cancel();
   gate.release();
   expect([(await ended).output, (await loadRun(postgres.db, run.id)).ending]).toEqual(['Listed.', null]);
+});
+
+describe('a read that was begun with its reply', () => {
+  const plan = { next: 'act', batches: [[{ index: 0, tool: 'list_files', quick: true }]] };
+
+  async function begun() {
+    vi.restoreAllMocks();
+    const [run, stop] = [await runAsking(listFiles, {}), new AbortController()];
+    const asked = askedIn(run, 0, await wholeReplyOf(postgres.db, run.id, 0));
+    const readAhead = await transact(postgres.db, (tx) => beginReads(context, tx, asked, plan, stop.signal));
+    return {
+      stop,
+      goOn: (stored) => activityWith(HOUR, false).run(() => readAhead(stored)),
+      step: () => findStep(postgres.db, run.id, 'act-0-0'),
+      isHeld: async () => (await postgres.db`select from steps where run_id = ${run.id} and lease_until > now()`).length > 0,
+    };
+  }
+
+  test('runs, and is left out of the plan', async () => {
+    const { goOn, step, isHeld } = await begun();
+    expect(await isHeld()).toBe(true);
+    expect(await goOn(plan)).toEqual({ next: 'act', batches: [], read: ['list_files'] });
+    expect(await step()).toMatchObject({ status: 'completed', output: expect.stringContaining('report.txt') });
+  });
+
+  test('is left to the workflow, with its lease given up, if the plan that stands was read from Postgres', async () => {
+    const { goOn, step, isHeld } = await begun();
+    expect(await goOn(structuredClone(plan))).toEqual(plan);
+    expect([(await step()).result, await isHeld()]).toEqual([null, false]);
+  });
+
+  test('gives its lease up if it breaks before it starts', async () => {
+    const { goOn, isHeld } = await begun();
+    vi.spyOn(context.settings, 'agent').mockImplementationOnce(() => expect.unreachable('Broken'));
+    await expect(goOn(plan)).rejects.toThrow('Broken');
+    expect(await isHeld()).toBe(false);
+  });
+
+  test('is not run if the turn was stopped while the reply was being stored', async () => {
+    const { stop, goOn, step } = await begun();
+    stop.abort('stopped');
+    await goOn(plan);
+    expect((await step()).output).toBe('Tool Error: not run, because the turn was stopped.');
+  });
 });

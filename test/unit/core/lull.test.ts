@@ -6,7 +6,7 @@ import { inLulls } from '../../../store/lull.ts';
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
 
-/** The times at which a chore that is due at the start and a second later works, with events at these times. */
+/** The times at which a loop that is due at the start and a second later works, with events at these times. */
 async function workTimes(eventTimes) {
   const [emitter, stopping, from, times] = [new EventEmitter(), new AbortController(), Date.now(), []];
   const bus = { on: (topic, handle) => emitter.on(topic, handle) && (() => emitter.off(topic, handle)) };
@@ -20,14 +20,14 @@ async function workTimes(eventTimes) {
   return times;
 }
 
-test('a chore is done on time when nothing has just happened', async () => {
+test('a loop works on time when nothing has just happened', async () => {
   expect(await workTimes([500])).toEqual([0, 1000]);
 });
 
-test('a chore waits until the events have stopped for a moment', async () => {
+test('a loop waits until the events have stopped for a moment', async () => {
   expect(await workTimes([990, 1040, 1090])).toEqual([0, 1170]);
 });
 
-test('a chore waits half a second at the most', async () => {
+test('a loop waits half a second at the most', async () => {
   expect(await workTimes(Array.from({ length: 90 }, (_, index) => 10 + index * 20))).toEqual([0, 1500]);
 });
