@@ -14,6 +14,9 @@ const SETTINGS = [
   'shared_buffers=32MB',
   'max_connections=60',
   'jit=off',
+  // These two timers are most of what an idle server does. A commit writes its own WAL, and waits for neither.
+  'wal_writer_delay=5s',
+  'autovacuum_naptime=3min',
   'timezone=UTC',
   'dynamic_shared_memory_type=mmap',
 ];

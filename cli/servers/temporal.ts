@@ -37,6 +37,11 @@ const TUNING = [
   // The default pools are a cluster's too, with hundreds of workers. A single server replicates and archives nothing.
   ...['transfer', 'timer'].map((queue) => `history.${queue}ProcessorSchedulerWorkerCount=32`),
   ...['memoryTimer', 'archival', 'Replication', 'ReplicationLowPriority'].map((queue) => `history.${queue}ProcessorSchedulerWorkerCount=4`),
+  // The server's own housekeeping workers would keep dozens of polls open, and renew each once a minute.
+  ...['Scanner', 'ParentClose'].flatMap((name) => [
+    `worker.${name}MaxConcurrentActivityTaskPollers=1`,
+    `worker.${name}MaxConcurrentWorkflowTaskPollers=2`,
+  ]),
   // These timers are most of what an idle server does. A change to the namespace then takes up to half a minute to apply.
   'system.namespaceCacheRefreshInterval="30s"',
   'matching.ephemeralDataUpdateInterval="60s"',

@@ -101,6 +101,11 @@ export function embedderLoop(context: Context, signal: AbortSignal): Loop {
       announced.set(space, Math.min(fromId, announced.get(space) ?? fromId));
       wake();
     }),
+    settings.onChange(wake),
   ];
-  return { purpose: 'embed the passages', everyMs: () => settings.config().memory.scan_every, settleMs: () => SETTLE_MS, listen, work };
+  function everyMs(): number {
+    const { embeddings, memory } = settings.config();
+    return embeddings.route ? memory.scan_every : Number.POSITIVE_INFINITY;
+  }
+  return { purpose: 'embed the passages', everyMs, settleMs: () => SETTLE_MS, listen, work };
 }
