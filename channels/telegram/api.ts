@@ -2,13 +2,14 @@
 import { Api, GrammyError, HttpError } from 'grammy/web';
 import { codeOf, messageOf, TransientError, UserError } from '../../core/errors.ts';
 import type { Media } from '../../core/message.ts';
+import { UNTIMED } from '../../core/untimed.ts';
 import { SendError } from '../channel.ts';
 import { fetchFile, neverConnected } from '../network.ts';
 
 export const POLL_SECONDS = 30;
 
 export const createApi = (token: string, apiRoot: string, timeoutSeconds = POLL_SECONDS + 30): Api =>
-  new Api(token, { apiRoot, timeoutSeconds });
+  new Api(token, { apiRoot, timeoutSeconds, baseFetchConfig: UNTIMED });
 
 /** grammY's types name a polyfill's AbortSignal, though it takes the standard one. */
 export const grammySignal = (signal: AbortSignal): Parameters<Api['getMe']>[0] => signal as unknown as Parameters<Api['getMe']>[0];

@@ -14,9 +14,8 @@ const SETTINGS = [
   'shared_buffers=32MB',
   'max_connections=60',
   'jit=off',
-  // These two timers are most of what an idle server does. A commit writes its own WAL, and waits for neither.
+  // The WAL writer would wake five times a second after each write. A commit writes its own WAL, and does not wait for it.
   'wal_writer_delay=5s',
-  'autovacuum_naptime=3min',
   'timezone=UTC',
   'dynamic_shared_memory_type=mmap',
 ];

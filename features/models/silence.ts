@@ -1,5 +1,6 @@
 // Ends a model call whose server has gone silent, so that it can be tried again.
 import { formatDuration, MINUTE } from '../../core/time.ts';
+import { UNTIMED } from '../../core/untimed.ts';
 import { isFree } from './endpoints.ts';
 import { ModelFailure } from './failure.ts';
 import type { VendorSources } from './vendor.ts';
@@ -16,27 +17,15 @@ export interface Connection {
 const FREE_VENDOR_TIMES = 4;
 const MOST_TIMES = 16;
 
-const NODE_FETCH_LIMIT_MS = 5 * MINUTE;
 const SDK_TIMEOUT_MS = 10 * MINUTE;
 
 /** This holds the multiple for each route that has lately needed more time, until Kira restarts. */
 const extended = new Map<string, number>();
 
-let unlimited: Promise<unknown> | undefined;
-
-/** Node's fetch gives up by itself after five minutes. Only undici can lift that, and it costs 20 MB, so it is loaded when needed. */
-async function dispatcherFor(limitMs: number): Promise<object | undefined> {
-  if (limitMs < NODE_FETCH_LIMIT_MS) return undefined;
-  unlimited ??= import('undici').then(({ getGlobalDispatcher }) =>
-    getGlobalDispatcher().compose((dispatch) => (options, handler) => dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler)),
-  );
-  return { dispatcher: await unlimited };
-}
-
 /** Any byte is a sign of life, so pings and comments count, which the SDKs hide from their callers. */
-function fetchNoting(onLife: () => void, init: object | undefined): typeof fetch {
+function fetchNoting(onLife: () => void): typeof fetch {
   return async (address, given) => {
-    const response = await fetch(address, { ...given, ...init });
+    const response = await fetch(address, { ...given, ...UNTIMED });
     onLife();
     const noting = new TransformStream({
       transform(chunk, controller) {
@@ -62,13 +51,12 @@ export async function failOnSilence<T>(
   const usualTimes = isFree(sources, route) ? FREE_VENDOR_TIMES : 1;
   const times = extended.get(route) ?? usualTimes;
   const limitMs = silence * times;
-  const init = await dispatcherFor(limitMs);
   const startedAt = Date.now();
   const silent = new AbortController();
   const timer = setTimeout(() => silent.abort(), limitMs);
   try {
     const result = await call({
-      fetch: fetchNoting(() => timer.refresh(), init),
+      fetch: fetchNoting(() => timer.refresh()),
       signal: AbortSignal.any([signal, silent.signal]),
       timeout: Math.max(SDK_TIMEOUT_MS, 2 * limitMs),
     });

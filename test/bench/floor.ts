@@ -12,7 +12,7 @@ export async function floor() {
   const model = await startAnthropic();
   const sdk = new Anthropic({ apiKey: API_KEY, authToken: null, baseURL: model.url });
   const body = { model: 'claude-sonnet-5-6', max_tokens: 1000, tools: builtInSpecs(), messages: [{ role: 'user', content: 'Hello' }] };
-  let delivery;
+  let delivery: (at: number) => void;
   const activities = {
     openTurn: async () => turn(),
     async think() {
