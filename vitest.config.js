@@ -8,7 +8,6 @@ const filesOf = (names) => names.map((name) => `test/${name}.test.ts`);
 // These are left to `npm run test:slow`, so that `npm test` ends sooner. They start in this order.
 const SLOW = filesOf([
   'e2e/deploy/image',
-  'e2e/deploy/package',
   'e2e/deploy/chart',
   'e2e/deploy/replicas',
   'e2e/guard/suite',
@@ -32,6 +31,9 @@ const SLOW = filesOf([
   'integration/cli/servers/temporal',
   'integration/deploy/files',
 ]);
+
+// CI leaves `npm run test:install` out. It follows no lock file, so any package's new release can fail it.
+const APART = { slow: SLOW, install: filesOf(['e2e/deploy/package']) };
 
 const LEVELS = {
   e2e: {
@@ -62,8 +64,8 @@ export default defineConfig(({ mode }) => ({
     projects: Object.entries(LEVELS).map(([name, options]) => ({
       test: {
         name,
-        include: mode === 'slow' ? SLOW.filter((path) => path.startsWith(`test/${name}/`)) : [`test/${name}/**/*.test.ts`],
-        exclude: mode === 'slow' ? [] : SLOW,
+        include: APART[mode]?.filter((path) => path.startsWith(`test/${name}/`)) ?? [`test/${name}/**/*.test.ts`],
+        exclude: APART[mode] ? [] : Object.values(APART).flat(),
         // Only a test that hangs should reach these. A shared machine can be several times slower than an idle one.
         testTimeout: 400_000,
         hookTimeout: 400_000,
