@@ -1,4 +1,6 @@
 // Work whose workflow keeps ending without progress. The sweep restarts it ever more slowly, and in the end gives it up.
+
+import { cutShort } from '../activities/turn/cut-short.ts';
 import { WORKFLOW_FAILING } from '../core/incidents.ts';
 import { targetOf } from '../core/orchestration.ts';
 import { clip, oneLine } from '../core/text.ts';
@@ -9,18 +11,15 @@ import { ownersReplyTarget } from '../features/chat/owner.ts';
 import { lockSession } from '../features/chat/sessions.ts';
 import { withholdRun } from '../features/chat/transcript.ts';
 import type { Context } from '../features/context.ts';
-import { settleApprovals } from '../features/guard/approvals.ts';
 import { recordFault, saveIncident } from '../features/incidents/incidents.ts';
 import { jobRunOf, saveJobRun } from '../features/jobs/history.ts';
 import { loadJob, saveJob } from '../features/jobs/jobs.ts';
 import { isReminder, unworded } from '../features/jobs/kinds.ts';
 import { alertTargetOf } from '../features/jobs/output.ts';
-import { settleQuestions } from '../features/questions/questions.ts';
 import { reportToParent, stopSubagentsOf } from '../features/runs/background.ts';
 import { endRunEarly, openWork } from '../features/runs/control.ts';
 import { kindOfRun } from '../features/runs/kinds.ts';
 import { closeRun, type Ending, openRunIn, type Run } from '../features/runs/runs.ts';
-import { abandonSteps } from '../features/runs/steps.ts';
 import { addTaskEvent } from '../features/tasks/tasks.ts';
 import { type Tx, transact } from '../store/db.ts';
 
@@ -66,9 +65,7 @@ async function abandonRun(context: Context, tx: Tx, run: Run): Promise<void> {
   const text = apologyFor(run.label ?? run.title);
   const ending: Ending = { status: 'failed', cause: 'bug', text };
   await endRunEarly(sql, run.id, ending);
-  await abandonSteps(tx, run, text);
-  await settleApprovals(tx, { runId: run.id }, 'cancelled');
-  await settleQuestions(tx, { runId: run.id }, 'cancelled');
+  await cutShort(tx, run, text);
   await Promise.all([withholdRun(sql, run.id), closeRowsOfRun(sql, run.sessionId, run.id), closeRun(tx, run.id, 'failed')]);
   await addTaskEvent(tx, run.sessionId, { type: 'ended', status: 'failed', text });
   const { stopsSubagents, isChild, explainsItsEnd } = kindOfRun(run);

@@ -48,9 +48,9 @@ export interface Asked {
   calls: ToolCall[];
 }
 
-interface CallOptions extends Pick<StepToRun, 'limitMs' | 'lease'> {
-  /** How often the call may fail for a passing reason. */
-  tries: number;
+/** The step of the call at `index` in its reply. */
+interface CallStep extends StepToRun {
+  index: number;
 }
 
 /** `error` says in fixed words what went wrong, if this attempt has stored an error. */
@@ -75,14 +75,14 @@ async function openCalls({ db, run, tools }: ToolContext, round: number, calls: 
   });
 }
 
-export function stepOfCall(asked: Asked, index: number): StepToRun {
+export function stepOfCall(asked: Asked, index: number): CallStep {
   const [{ run, round }, { name, input }] = [asked, callAt(asked, index)];
   const mainArgument = Object.values({ ...Object(input), purpose: undefined }).find((value) => typeof value === 'string') ?? '';
   const fingerprint = createHash('sha256')
     .update(JSON.stringify([name, input]))
     .digest('base64url');
   const shown = { name: clip(name, 64), summary: clip(oneLine(mainArgument), 120), status: `executing: ${clip(name, 64)}` };
-  return { runId: run.id, sessionId: run.sessionId, key: actKey(round, index), round, kind: 'tool', input, fingerprint, ...shown };
+  return { runId: run.id, sessionId: run.sessionId, key: actKey(round, index), round, index, kind: 'tool', input, fingerprint, ...shown };
 }
 
 /** The workflow names a call by position alone. What to run is read from Postgres. */
@@ -90,12 +90,14 @@ export async function act(context: Context, { runId, round }: Round, index: numb
   const [run, reply] = await Promise.all([loadRun(context.db, runId), wholeReplyOf(context.db, runId, round)]);
   if (run.endedAt) return {};
   if (run.poked) await clearWake(context.db, runId);
-  return runCall(context, askedIn(run, round, reply), index, { tries });
+  const asked = askedIn(run, round, reply);
+  return runCall(context, asked, stepOfCall(asked, index), tries);
 }
 
-export async function runCall(context: Context, asked: Asked, index: number, { tries, ...options }: CallOptions): Promise<Outcome> {
+/** `tries` is how often the call may fail for a passing reason. */
+export async function runCall(context: Context, asked: Asked, step: CallStep, tries: number): Promise<Outcome> {
   const { run, round, calls } = asked;
-  const [call, step] = [callAt(asked, index), { ...stepOfCall(asked, index), ...options }];
+  const call = callAt(asked, step.index);
   const tools = [...toolsFor(context, run.scope), ...(await mcpOffer(context, run.scope)).tools];
 
   let error: string | undefined;

@@ -9,10 +9,8 @@ import { addMessage, say } from '../../features/chat/messages.ts';
 import { lockSessionOfRun } from '../../features/chat/sessions.ts';
 import { appendEntry, withholdRun } from '../../features/chat/transcript.ts';
 import type { Context } from '../../features/context.ts';
-import { settleApprovals } from '../../features/guard/approvals.ts';
 import { finishJobTurn } from '../../features/jobs/finish.ts';
 import { finishHeartbeat } from '../../features/jobs/heartbeat.ts';
-import { settleQuestions } from '../../features/questions/questions.ts';
 import { reportToParent, stopSubagentsOf } from '../../features/runs/background.ts';
 import { cancelFromTemporal } from '../../features/runs/cancel.ts';
 import { endRunEarly } from '../../features/runs/control.ts';
@@ -24,6 +22,7 @@ import { abandonSteps, findStep, outlineSteps, type StepOutline, spokenIn, unfin
 import { finishTask, recordEnd } from '../../features/tasks/finish.ts';
 import { type Sql, type Tx, transact } from '../../store/db.ts';
 import { audienceOf } from '../tools/audience.ts';
+import { cutShort } from './cut-short.ts';
 import { CRASHED } from './endings.ts';
 
 /** Where the last words of a run go, if not into a chat as a reply. */
@@ -47,9 +46,7 @@ async function isToldAlready(sql: Sql, { id, ending, rootRunId }: Run, modelCall
 
 /** Ends what a run that was cut short has left open. */
 async function cleanUpAfter(tx: Tx, run: Run, { text, withhold }: Ending): Promise<void> {
-  await abandonSteps(tx, run, text);
-  await settleApprovals(tx, { runId: run.id }, 'cancelled');
-  await settleQuestions(tx, { runId: run.id }, 'cancelled');
+  await cutShort(tx, run, text);
   // The model reads what the user was told, so that it does not take the request up again unasked.
   if (kindOfRun(run).isConversation) await appendEntry(tx.sql, run, 'assistant', [textBlock(text)]);
   if (withhold) await withholdRun(tx.sql, run.id);

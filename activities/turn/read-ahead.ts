@@ -20,21 +20,21 @@ export async function beginReads(context: Context, tx: Tx, asked: Asked, plan: P
   const begun = await settleAll(
     reads.map(async ({ index }) => {
       const step = stepOfCall(asked, index);
-      return { index, step, lease: await beginStep(context, tx, step) };
+      return { step, lease: await beginStep(context, tx, step) };
     }),
   );
 
   /** Lets whoever makes the calls next begin at once. */
   async function giveUp(): Promise<void> {
-    for (const { step, lease } of begun) if (lease?.leaseId) await giveUpLease(context, step, lease.leaseId);
+    for (const { step, lease } of begun) if (lease) await giveUpLease(context, step, lease.leaseId);
   }
 
   return async (stored) => {
     // Any other object was read from Postgres. It may be another attempt's plan, or this one's after a commit that went unanswered.
     if (stored !== plan) return giveUp().then(() => stored);
-    const calls = begun.map(({ index, lease }) => {
+    const calls = begun.map(({ step, lease }) => {
       const current = lease && { ...lease, isEnding: lease.isEnding || signal.reason === 'stopped' };
-      return runCall(context, asked, index, { tries: 1, limitMs: QUICK_TOOL_MS, lease: current });
+      return runCall(context, asked, { ...step, limitMs: QUICK_TOOL_MS, lease: current }, 1);
     });
     const acted = await settleAll(calls).catch((error) => giveUp().then(() => Promise.reject(error)));
     const isWaiting = acted.some(({ waitMs }) => waitMs !== undefined);

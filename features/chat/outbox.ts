@@ -1,7 +1,7 @@
 // What is still to be sent to a chat platform.
 
 import { type Address, chatKey, type Outgoing } from '../../core/message.ts';
-import { notification, notify } from '../../store/bus.ts';
+import { notification } from '../../store/bus.ts';
 import { json, type Sql } from '../../store/db.ts';
 import { removeBlob } from '../documents/blobs.ts';
 
@@ -82,6 +82,5 @@ export async function countUnsent(sql: Sql, sessionId: string): Promise<number> 
 export async function redirect(sql: Sql, id: number, address: Address): Promise<void> {
   await sql`
     update outbox set chat = ${chatKey(address)}, address = ${json(sql, address)}, parts = null, results = '[]', unanswered = 0, failures = 0, not_before = null
-    where id = ${id}`;
-  await notify(sql, 'outbox', undefined);
+    where id = ${id} returning ${notification(sql, 'outbox', undefined)}`;
 }

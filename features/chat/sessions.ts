@@ -3,6 +3,7 @@ import type { Scope } from '../../core/scope.ts';
 import type { SessionView } from '../../core/views/chat.ts';
 import { one, type Sql, type Tx } from '../../store/db.ts';
 import { removeWidgets } from '../widgets/widgets.ts';
+import { isChat } from '../workspace/chats.ts';
 import { startConversation } from './conversations.ts';
 
 export interface Session {
@@ -50,9 +51,6 @@ export async function touchSession(tx: Tx, { id, title, scope }: NewSession): Pr
 export async function currentConversation(sql: Sql, sessionId: string): Promise<number> {
   return one(await sql<{ conversationId: number }[]>`select conversation_id from sessions where id = ${sessionId}`).conversationId;
 }
-
-/** The index `sessions_of_chats` has this very condition, and serves a query only while the two agree. */
-const isChat = (sql: Sql) => sql`sessions.id !~ '^(subagent|job|task):'`;
 
 /** The chats. A sub-agent's or a job's session is reached through its run. */
 export async function listSessions(sql: Sql): Promise<SessionView[]> {

@@ -6,7 +6,7 @@ import type { GrantView } from '../../core/views/runs.ts';
 import type { Loop } from '../../core/wakeup.ts';
 import { type Sql, type Tx, transact } from '../../store/db.ts';
 import type { Context } from '../context.ts';
-import { areChats } from '../workspace/chats.ts';
+import { isChat } from '../workspace/chats.ts';
 import type { Grant } from './rules.ts';
 
 const RETRY_MS = 5000;
@@ -32,7 +32,7 @@ export async function addGrants({ sql, emit }: Tx, grants: NewGrant[]): Promise<
 async function chatNames(sql: Sql): Promise<Map<string, string>> {
   const chats = await sql<{ id: string; name: string }[]>`
     select channel || ':default:' || user_id as id, name from people where name <> user_id
-    union all select id, title from sessions where ${areChats(sql)} and title <> split_part(id, ':', 3)`;
+    union all select id, title from sessions where shared and ${isChat(sql)} and title <> split_part(id, ':', 3)`;
   return new Map(chats.flatMap(({ id, name }) => [slug(id), id.replace(':default:', ':')].map((key) => [key, name] as const)));
 }
 

@@ -199,7 +199,7 @@ export function doctorLoop(context: Context, channels: Channel[]): Loop {
   const waiting: ReplyTarget[] = [];
   return {
     purpose: 'answer /doctor',
-    everyMs: () => (waiting.length > 0 ? 30_000 : Number.POSITIVE_INFINITY),
+    everyMs: (hasFailed) => (hasFailed ? 30_000 : Number.POSITIVE_INFINITY),
     listen: (wake) => [
       bus.on('doctor', (replyTarget) => {
         waiting.push(replyTarget);

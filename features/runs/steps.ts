@@ -63,6 +63,7 @@ const leaseEnd = (sql: Sql) => sql`clock_timestamp() + ${LEASE_MS}::int * interv
 const isLongUp = (sql: Sql) => sql`pg_postmaster_start_time() < clock_timestamp() - interval '3 s'`;
 
 export interface Leased extends Step {
+  leaseId: string;
   /** An earlier attempt took the lease and never gave it back. */
   wasAbandoned: boolean;
   /** The run has been told to stop. */

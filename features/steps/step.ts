@@ -125,15 +125,9 @@ async function traceStep(
   });
 }
 
-function attemptOf<Result>(
-  context: Context,
-  step: NewStep & { limitMs: number },
-  leaseId: string,
-  row: Leased,
-  signal: AbortSignal,
-): Attempt<Result> {
+function attemptOf<Result>(context: Context, step: NewStep & { limitMs: number }, row: Leased, signal: AbortSignal): Attempt<Result> {
   const write = <T>(work: (tx: Tx) => Promise<T>): Promise<T> => retryOnOutage(() => transact(context.db, work));
-  const { failures, failingSince, wasAbandoned } = row;
+  const { leaseId, failures, failingSince, wasAbandoned } = row;
   const retries = [...row.retries];
   const record = (error: string, waitMs: number): number =>
     retries.push({ at: Date.now(), error: clip(maskSecrets(error, context.secrets()), 300), waitMs });
@@ -234,7 +228,7 @@ export async function runStep<Result>(
           if (stop.signal.aborted) overstayedMs += RENEW_MS;
           if (overstayedMs <= STEP_GRACE_MS) void renew();
         }, RENEW_MS);
-        return await work(attemptOf<Result>(context, { ...step, limitMs }, leaseId, row, stop.signal));
+        return await work(attemptOf<Result>(context, { ...step, limitMs }, row, stop.signal));
       }
       const stored = (await findStep<Result>(db, step.runId, step.key))?.result;
       if (stored !== undefined && stored !== null) return stored;

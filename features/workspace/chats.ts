@@ -10,14 +10,19 @@ interface SharedChat {
   folder: string;
 }
 
-/** What a chat starts has a session of its own, and shares the chat's folder. */
-export const areChats = (sql: Sql) => sql`shared and id !~ '^(subagent|job|task):'`;
+/**
+ * What a chat starts has a session of its own, which is no chat and shares the chat's folder.
+ * The index `sessions_of_chats` has this very condition, and serves a query only while the two agree.
+ */
+export const isChat = (sql: Sql) => sql`sessions.id !~ '^(subagent|job|task):'`;
 
 /** The most recently active come first. */
 export async function sharedChats(sql: Sql): Promise<SharedChat[]> {
-  const rows = await sql<Omit<SharedChat, 'folder'>[]>`select id, title from sessions where ${areChats(sql)} order by updated_at desc`;
+  const rows = await sql<
+    Omit<SharedChat, 'folder'>[]
+  >`select id, title from sessions where shared and ${isChat(sql)} order by updated_at desc`;
   return rows.map((row) => ({ ...row, folder: spaceOf({ agent: MAIN_AGENT, shared: row.id }) }));
 }
 
 export const hasSharedChats = async (sql: Sql): Promise<boolean> =>
-  (await sql`select from sessions where ${areChats(sql)} limit 1`).length > 0;
+  (await sql`select from sessions where shared and ${isChat(sql)} limit 1`).length > 0;

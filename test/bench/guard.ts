@@ -1,7 +1,7 @@
 // What the guard adds to a tool call: the same calls with the guard off and on, in turn, on one Kira.
 import { call } from '../support/stand-ins/anthropic/replies.ts';
 import { listen } from '../support/stand-ins/http.ts';
-import { median, withKira } from './measure.ts';
+import { median, roundsOf, withKira } from './measure.ts';
 
 const [TURNS, ROUNDS] = [12, 10];
 
@@ -28,8 +28,7 @@ export const guard = () =>
         kira.model.script(...Array.from({ length: ROUNDS }, (_, round) => call(name, inputOf(turn * ROUNDS + round))));
         const { toolCalls } = await kira.ask(`Work with ${site.url}`);
         if (toolCalls.filter(({ status }) => status === 'completed').length < ROUNDS) throw new Error(`A call of ${name} failed.`);
-        const { turns } = kira.model;
-        times[mode].push(...turns.slice(1).map(({ at }, index) => at - turns[index].endedAt));
+        times[mode].push(...roundsOf({ requests: kira.model.turns }));
       }
       figures[`A round of ${name}, median with the guard off / set to ask, ms`] = `${median(times.off)} / ${median(times.ask)}`;
     }

@@ -1,15 +1,14 @@
-import { EventEmitter } from 'node:events';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { pollLoop } from '../../../core/wakeup.ts';
 import { inLulls } from '../../../store/lull.ts';
+import { localBus } from '../../support/bus.ts';
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
 
 /** The times at which a loop that is due at the start and a second later works, with events at these times. */
 async function workTimes(eventTimes) {
-  const [emitter, stopping, from, times] = [new EventEmitter(), new AbortController(), Date.now(), []];
-  const bus = { on: (topic, handle) => emitter.on(topic, handle) && (() => emitter.off(topic, handle)) };
+  const [{ emitter, bus }, stopping, from, times] = [localBus(), new AbortController(), Date.now(), []];
   const loop = { purpose: 'count', everyMs: () => 1000, work: async () => times.push(Date.now() - from) };
   const running = pollLoop(inLulls(bus, loop), {}, stopping.signal);
   for (const at of eventTimes) setTimeout(() => emitter.emit('events'), at);

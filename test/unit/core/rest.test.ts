@@ -1,15 +1,14 @@
-import { EventEmitter } from 'node:events';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { pollLoop } from '../../../core/wakeup.ts';
 import { createRest, resting } from '../../../store/rest.ts';
+import { localBus } from '../../support/bus.ts';
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
 
 /** Runs a loop of five seconds for 150, and returns the seconds after the first minute at which it worked. */
 async function roundsOf({ work = async () => undefined, meanwhile = () => undefined, listen }) {
-  const [emitter, stopping, from, times] = [new EventEmitter(), new AbortController(), Date.now(), []];
-  const bus = { on: (topic, handle) => emitter.on(topic, handle) && (() => emitter.off(topic, handle)) };
+  const [{ emitter, bus }, stopping, from, times] = [localBus(), new AbortController(), Date.now(), []];
   const rest = createRest(bus, stopping.signal);
   const loop = { purpose: 'count', everyMs: () => 5000, listen, work: async () => times.push((Date.now() - from) / 1000) && work(rest) };
   const running = pollLoop(resting(rest, loop), { warn: () => undefined }, stopping.signal);
