@@ -72,7 +72,6 @@ export async function callModel(
         answer.stopReason === 'max_tokens' && (callsOf(answer.blocks).length > 0 || !answer.blocks.some(({ type }) => type === 'text'));
       if (!isCut || refs.maxTokens === MAX_TOKENS_RETRY) {
         if (answer.stopReason === 'refusal') deltas.reset();
-        await deltas.flush();
         return { answer, refs };
       }
       refs.maxTokens = MAX_TOKENS_RETRY;
