@@ -7,10 +7,9 @@ import { notePath, OWNER_RULES, ownFolder, type Scope, searchSpaces } from '../.
 import { cleanText, oneLine, slug } from '../../core/text.ts';
 import { localTime } from '../../core/time.ts';
 import { messagesOfRun } from '../../features/chat/inbox.ts';
-import { resultIn } from '../../features/chat/transcript.ts';
 import type { Context } from '../../features/context.ts';
 import { appendEntryOnce, authorOfRun, changeFile, forgetFile } from '../../features/memory/files.ts';
-import { readAround, readDay } from '../../features/memory/history.ts';
+import { readAround, readDay, readResult } from '../../features/memory/history.ts';
 import { FACTS_FOLDER } from '../../features/memory/paths.ts';
 import { passagesNear, searchMemory } from '../../features/memory/search/search.ts';
 import { consolidateIfDue } from '../../features/runs/maintenance.ts';
@@ -95,8 +94,7 @@ export const historyRead = defineTool({
   actions: staysLocal,
   async run({ date, around, after = 0, result }, context) {
     if (result) {
-      const text = await resultIn(context.db, context.run.conversationId, result);
-      if (text === undefined) throw new UserError(`there is no result ${result} in this conversation.`);
+      const text = await readResult(context, context.run, result);
       return { text, limit: text.length };
     }
     const id = String(around ?? '').match(/^(?:\[?chat:.*#|#)?(\d{1,15})\b/)?.[1];

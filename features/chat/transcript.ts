@@ -1,5 +1,5 @@
 // The chat as the model sees it, and the prompts that it ran under. Both are append-only, except for what is forgotten.
-import { type Block, type Entry, type Prompt, textBlock, type Window } from '../../core/transcript.ts';
+import { type Block, callsOf, type Entry, type Prompt, type ToolCall, textBlock, type Window } from '../../core/transcript.ts';
 import { json, one, type Sql } from '../../store/db.ts';
 
 interface Writer {
@@ -57,12 +57,17 @@ export async function loadEntries(
   return entries.map((entry) => (entry.id <= (window.trimmedUntil ?? 0) ? trimmed(entry) : entry));
 }
 
-/** What a tool returned earlier in this conversation, as the model saw it then. */
-export async function resultIn(sql: Sql, conversationId: number, entryId: number): Promise<string | undefined> {
-  const [entry] = await sql<
-    Entry[]
-  >`select blocks from entries where id = ${entryId} and conversation_id = ${conversationId} and not withheld`;
-  return entry?.blocks.find((block) => block.type === 'tool_result')?.content;
+/** A run's calls that have a result, each with the id of the entry that holds it. */
+export async function answeredCalls(sql: Sql, runId: string): Promise<{ call: ToolCall; resultId: number }[]> {
+  const entries = await sql<Entry[]>`select id, blocks from entries where run_id = ${runId} and not withheld order by id`;
+  return entries.flatMap(({ id, blocks }) =>
+    callsOf(blocks).flatMap((call) => {
+      const answers = (block: Block): boolean => block.type === 'tool_result' && block.tool_use_id === call.id;
+      // Some vendors number the calls of each reply afresh.
+      const result = entries.find((later) => later.id > id && later.blocks.some(answers));
+      return result ? { call, resultId: result.id } : [];
+    }),
+  );
 }
 
 export async function withholdRun(sql: Sql, runId: string): Promise<void> {

@@ -2,6 +2,7 @@
 import { renameSync, rmSync, symlinkSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { answerSide, extracted, noonZone, noteOf, search } from '../../support/auxiliary-calls.ts';
+import { call } from '../../support/stand-ins/anthropic/replies.ts';
 import { useKira } from '../../support/use-kira.ts';
 import { until } from '../../support/wait.ts';
 
@@ -118,6 +119,30 @@ test("past chat is read back by day or round a hit, and only in the reader's sco
   expect((await kira.guest.useTool('history_read', { date })).text.match(/gutters|plumber/g)).toEqual(['gutters', 'gutters']);
   expect((await kira.guest.useTool('history_read', { around: source })).isError).toBe(true);
 });
+
+test.each([
+  ['was answered', {}],
+  ['was cut short', { max_steps: 1 }],
+])(
+  "a tool's result is read back after its turn has left the context, and only in the reader's scope, if the turn %s",
+  async (how, agent) => {
+    const [date, path] = [noteOf().slice('memory/'.length, -'.md'.length), `meter that ${how}.txt`];
+    kira.write(path, 'The meter reads 4711.');
+    kira.configureAgent(agent);
+    kira.model.script(call('read_file', { path }));
+    await kira.ask('What does the meter read?');
+    kira.configureAgent();
+    kira.write(path, 'The meter has been replaced.');
+    await kira.ask('/new');
+
+    const day = (await kira.useTool('history_read', { date })).text;
+    const [, around] = [...day.matchAll(/\[Used read_file\. Read around (\d+) /g)].at(-1);
+    const turn = (await kira.useTool('history_read', { around })).text;
+    const result = Number(turn.match(new RegExp(`\\[Result (\\d+): read_file {"path":"${path}"}]`))[1]);
+    expect((await kira.useTool('history_read', { result })).text).toContain('4711');
+    expect((await kira.guest.useTool('history_read', { result })).text).toContain(`there is no result ${result}`);
+  },
+);
 
 test('a search keeps to a range of dates', async () => {
   for (const day of ['01', '02', '03']) kira.write(`memory/2026-02-${day}.md`, `- Watered the quince on ${day}\n`);
