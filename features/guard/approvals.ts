@@ -94,8 +94,8 @@ async function lockCard(sql: Sql, id: number): Promise<Approval[]> {
 
 type Which = { id: number } | { runId: string } | { sessionId: string } | { messageId: number };
 
-/** Settles the matching requests that are still pending, and has each card show its outcome. Only the first decision has any effect. */
-export async function settleApprovals(tx: Tx, which: Which, status: Status, by: string | null = null): Promise<void> {
+/** Settles and returns the matching requests that are still pending, and has each card show its outcome. Only the first decision has any effect. */
+export async function settleApprovals(tx: Tx, which: Which, status: Status, by: string | null = null): Promise<Approval[]> {
   const { sql } = tx;
   const [[column = 'id', value] = []] = Object.entries(which);
   const rows = await sql<Approval[]>`
@@ -109,6 +109,7 @@ export async function settleApprovals(tx: Tx, which: Which, status: Status, by: 
     await revise(tx, messageId, cardText(card));
     await startClock(sql, runId);
   }
+  return rows;
 }
 
 export type Decision = 'approve' | 'always' | 'deny';

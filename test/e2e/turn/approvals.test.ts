@@ -1,7 +1,6 @@
 // Approvals and grants, with no sandbox, so that every command asks.
 import { beforeEach, expect, test } from 'vitest';
 import { decide, pendingApprovals, subagentUses } from '../../support/cast.ts';
-import { call } from '../../support/stand-ins/anthropic/replies.ts';
 import { useKira } from '../../support/use-kira.ts';
 import { until } from '../../support/wait.ts';
 
@@ -107,14 +106,19 @@ test("a new message withdraws the turn's request and its later ones, and is then
   expect([(await latest()).status, kira.read('w1'), kira.read('w2')]).toEqual(['withdrawn', undefined, undefined]);
 });
 
-test('/stop cancels a request, and takes its buttons away', async () => {
-  kira.model.script(call('exec', { command: 'touch stopped' }));
+test('/stop cancels a request and takes its buttons away, and the model later reads which calls never ran', async () => {
+  const read = { name: 'read_file', input: { path: 'SOUL.md' } };
+  kira.model.script({ calls: [read, { name: 'exec', input: { command: 'touch stopped' } }, read] });
   await kira.say('Do it');
   await pendingApprovals(kira);
   await kira.ask('/stop');
   await kira.idle();
   expect((await latest()).status).toBe('cancelled');
   expect((await kira.get('/sessions/main/messages')).flatMap(({ buttons }) => buttons)).toEqual([]);
+  await kira.ask('What happened?');
+  expect(kira.model.turns.at(-1).history.match(/not run, because the turn ended first|outcome is unknown/g)).toEqual(
+    Array(2).fill('not run, because the turn ended first'),
+  );
 });
 
 test('any tool can be set to ask, and calls that wait side by side are decided one by one', async () => {
