@@ -5,12 +5,12 @@ import { DAY, formatDuration, HOUR, MINUTE, parseDuration, SECOND } from './dura
 export { DAY, formatDuration, HOUR, MINUTE, parseDuration, SECOND };
 
 const LONGEST = 36_500 * DAY;
-const DURATION_HELP = 'write a duration with its unit, such as 3s, 30m, 6h or 1d';
+const DURATION_HELP = 'write a duration with its unit, from seconds to days, such as 3s, 30m, 6h or 365d';
 
 export const durationSchema = z.string(DURATION_HELP).transform((text, context) => {
   const ms = parseDuration(text);
   if (ms && ms <= LONGEST) return ms;
-  context.addIssue({ code: 'custom', message: ms ? 'use at most 36500d' : DURATION_HELP });
+  context.addIssue({ code: 'custom', message: ms === undefined ? DURATION_HELP : 'use a duration above zero, and of at most 36500d' });
   return z.NEVER;
 });
 

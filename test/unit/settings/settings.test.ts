@@ -43,6 +43,8 @@ describe('YAML', () => {
     ['config.yaml', 'timzone: UTC', /timzone is not a known key.*the keys here are timezone/],
     ['config.yaml', 'exec: { approval: sometimes }', /exec\.approval is "sometimes": use one of: auto, always, never/],
     ['config.yaml', 'retry: { outage_for: 10 }', /retry\.outage_for is 10: write a duration with its unit/],
+    ['config.yaml', 'retention: { traces: 1y }', /retention\.traces is "1y": .*from seconds to days/],
+    ['config.yaml', 'context: { idle_after: 0s }', /context\.idle_after is "0s": use a duration above zero/],
     ['config.yaml', 'web: { allow_hosts: nas.local }', /web\.allow_hosts.*use a list/],
     ['config.yaml', 'timezone: UTC\ntimezone: UTC', /unique at line 2/],
     ['config.yaml', 'exec:\n  approval: auto\n x: 1', /line 3.*Check the indentation/],
