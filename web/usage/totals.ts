@@ -21,10 +21,23 @@ export const isEstimate = ({ costUsd, chargedUsd }: UsageView): boolean => costU
 export const figureOf = (rows: UsageView[], measure: Measure): string =>
   roughly(measure.format(measure.of(rows)), measure === COST && rows.some(isEstimate));
 
+/** The ledger's purposes whose names do not explain themselves. */
+const PURPOSES: Record<string, string> = {
+  subagent: 'sub-agent',
+  runtime: 'Claude Code or Codex',
+  summary: 'summing up chats',
+  extraction: 'finding facts to remember',
+  consolidation: 'tidying MEMORY.md',
+  embedding: 'search by meaning',
+  routing: 'choosing the model',
+  transcription: 'transcribing speech',
+  web_search: 'web search',
+};
+
 export const GROUPINGS = {
   model: ({ route }) => route.replace(/^anthropic:/, ''),
   agent: ({ agent }) => agent,
-  purpose: ({ purpose }) => purpose,
+  purpose: ({ purpose }) => PURPOSES[purpose] ?? purpose,
 } satisfies Record<string, Grouping>;
 
 /** The largest first. */
