@@ -1,7 +1,6 @@
 // What Kira adds to a conversation, with a model and a Telegram that answer at once.
 import { pause } from '../../core/time.ts';
-import { call } from '../support/stand-ins/anthropic/replies.ts';
-import { GUESTS, memoryByPart, paced, roundsOf, spread, timeTurn, waitFor, withKira } from './measure.ts';
+import { GUESTS, memoryByPart, paced, roundsOf, spread, timeReads, timeTurn, waitFor, withKira } from './measure.ts';
 
 const inputOf = ({ usage }) => usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens;
 const sum = (values) => values.reduce((total, value) => total + value, 0);
@@ -36,12 +35,7 @@ export const conversation = () =>
     await pause(10_000);
     const memory = memoryByPart(kira);
     const plain = await paced(30, () => timeTurn(kira));
-    const loops = await paced(8, (turn) => {
-      const paths = [1, 2, 3, 4, 5].map((round) => `file-${turn}-${round}.txt`);
-      for (const path of paths) kira.write(path, path);
-      kira.model.script(...paths.map((path) => call('read_file', { path })));
-      return timeTurn(kira);
-    });
+    const loops = await paced(8, (turn) => timeReads(kira, turn));
     const requests = [...plain, ...loops].flatMap((turn) => turn.requests);
 
     kira.model.turn = () => pause(2000).then(() => 'Slowly.');

@@ -1,4 +1,4 @@
-// npm run bench -- [conversation] [floor] [age] [task] [jobs] [saturation] [priority] [memory] [guard] [idle] [years]
+// npm run bench -- [conversation] [profile] [floor] [age] [task] [jobs] [saturation] [priority] [memory] [guard] [idle] [years]
 
 import { cpus, loadavg } from 'node:os';
 import { buildIfStale } from '../../scripts/stale.js';
@@ -8,9 +8,10 @@ import { floor } from './floor.ts';
 import { guard } from './guard.ts';
 import { idle } from './idle.ts';
 import { jobs, priority, saturation, task } from './load.ts';
+import { profile } from './profile.ts';
 import { years } from './years.ts';
 
-const PARTS = { conversation, floor, age, task, jobs, saturation, priority, memory, guard, idle, years };
+const PARTS = { conversation, profile, floor, age, task, jobs, saturation, priority, memory, guard, idle, years };
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
 if (wanted.some((name) => !PARTS[name])) throw new Error(`The parts are: ${Object.keys(PARTS).join(', ')}`);
 

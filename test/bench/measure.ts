@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { pause } from '../../core/time.ts';
 import { createKira } from '../support/kira.ts';
 import { familyOf } from '../support/processes.ts';
+import { call } from '../support/stand-ins/anthropic/replies.ts';
 import { OWNER } from '../support/talk.ts';
 
 const PLENTY = 1e6;
@@ -47,7 +48,15 @@ export async function timeTurn(kira, user = OWNER) {
   const id = kira.telegram.write(user, text).message.message_id;
   const { at } = await waitFor(() => kira.telegram.sent.findLast((message) => message.chatId === user.id && message.id > id));
   const requests = kira.model.turns.filter((request) => request.at >= sentAt && request.history?.includes(text));
-  return { toModel: requests[0]?.at - sentAt, toReply: at - sentAt, requests };
+  return { sentAt, toModel: requests[0]?.at - sentAt, toReply: at - sentAt, requests };
+}
+
+/** A turn in which the model reads five new files, one after the other. */
+export function timeReads(kira, turn) {
+  const paths = [1, 2, 3, 4, 5].map((round) => `file-${turn}-${round}.txt`);
+  for (const path of paths) kira.write(path, path);
+  kira.model.script(...paths.map((path) => call('read_file', { path })));
+  return timeTurn(kira);
 }
 
 /** The time from each of a turn's replies to the request that follows it. */
