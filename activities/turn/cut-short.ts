@@ -14,7 +14,8 @@ async function answerUnrunCalls(sql: Sql, run: Run, steps: StepOutline[], unappr
   const round = steps.findLast((step) => step.key === thinkKey(step.round))?.round ?? 0;
   const results = callsOf(await wholeReplyOf(sql, run.id, round)).flatMap(({ id }, index): ToolResult[] => {
     const step = steps.find(({ key }) => key === actKey(round, index));
-    const isUnrun = !step || (step.status === 'waiting' && unapproved.some(({ stepKey }) => stepKey === step.key));
+    // A request for a part of a call, such as a redirect, comes when the call has begun.
+    const isUnrun = !step || (step.status === 'waiting' && unapproved.some(({ stepKey, part }) => stepKey === step.key && !part));
     return isUnrun ? [{ type: 'tool_result', tool_use_id: id, content: NOT_RUN, is_error: true }] : [];
   });
   if (results.length > 0) await appendEntry(sql, run, 'tool', results);
