@@ -9,7 +9,7 @@ import { type RequestRefs, requestOf } from '../../features/models/request.ts';
 import { kindOfRun } from '../../features/runs/kinds.ts';
 import type { Run } from '../../features/runs/runs.ts';
 import { thinkKey } from '../../features/runs/steps.ts';
-import { type Answer, askModel } from '../../features/steps/ask-model.ts';
+import { type Answer, type AskOptions, askModel } from '../../features/steps/ask-model.ts';
 import type { DeltaStream } from '../../features/steps/deltas.ts';
 import type { Attempt } from '../../features/steps/step.ts';
 
@@ -57,11 +57,13 @@ export async function callModel(
     deltas.reset();
     return attempt.note(note);
   };
-  const options = {
+  const options: AskOptions = {
     signal: attempt.signal,
     onText: kindOfRun(run).isQuiet ? undefined : deltas.add,
     onReset: deltas.reset,
     onFallback: startOver,
+    // The last words go out while the ledger is written.
+    onReply: ({ stopReason }) => (stopReason === 'refusal' ? deltas.reset() : void deltas.flush()),
   };
   const refs = firstRequestOf(question);
 
@@ -71,7 +73,7 @@ export async function callModel(
       const isCut =
         answer.stopReason === 'max_tokens' && (callsOf(answer.blocks).length > 0 || !answer.blocks.some(({ type }) => type === 'text'));
       if (!isCut || refs.maxTokens === MAX_TOKENS_RETRY) {
-        if (answer.stopReason === 'refusal') deltas.reset();
+        await deltas.flush();
         return { answer, refs };
       }
       refs.maxTokens = MAX_TOKENS_RETRY;

@@ -89,10 +89,8 @@ async function askAndKeep(context: Context, question: Question, steps: StepOutli
     const deltas = streamDeltas(context, { sessionId: run.sessionId, runId: run.id, step: String(round) });
     try {
       const { answer, refs } = await attempt.bounded(callModel(context, attempt, question, deltas));
-      // The reply's last words go out while it is stored.
-      const flushed = deltas.flush();
       const batches = await planCalls(context, run.scope, callsOf(answer.blocks));
-      const stored = await attempt.finish(
+      return await attempt.finish(
         async (tx) => {
           await tellOfChanges(context, tx, question, answer, refs.window);
           return keepReply(tx, question, { answer, refs, batches });
@@ -101,8 +99,6 @@ async function askAndKeep(context: Context, question: Question, steps: StepOutli
           readAhead = await beginReads(context, tx, askedIn(run, round, answer.blocks), planned, attempt.signal);
         },
       );
-      await flushed;
-      return stored;
     } catch (error) {
       if (attempt.signal.reason === 'stopped' && deltas.text().trim())
         return attempt.finish({ status: 'failed', result: DELIVER, summary: CUT_SHORT, output: deltas.text() });

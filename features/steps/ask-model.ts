@@ -23,6 +23,8 @@ export interface Answer extends ModelReply {
 
 export interface AskOptions extends StreamOptions {
   onFallback?(note: string): Promise<void>;
+  /** Is called as soon as a model has ended its reply, before the cost is recorded. */
+  onReply?(reply: ModelReply): void;
 }
 
 /** Stop reasons that leave nothing usable, though the same request may do better next time. */
@@ -66,7 +68,11 @@ export async function askModel(
   );
   const atMost = { input: estimateRequest(request), output: request.maxTokens, searches: 0 };
   return tryRoutes(context, routes, options, async (route, [failure]) => {
-    const make = (): Promise<ModelReply> => vendorFor(route).ask(context, route, { ...request, blobs }, options);
+    async function make(): Promise<ModelReply> {
+      const made = await vendorFor(route).ask(context, route, { ...request, blobs }, options);
+      options.onReply?.(made);
+      return made;
+    }
     const reply = await metered(context, payer, { route, atMost, signal: options.signal, make });
     if (UNUSABLE.includes(reply.stopReason)) throw new ModelFailure('passing', `The reply was discarded (${reply.stopReason})`);
     return { ...reply, route, passedOver: failure && { route: routes[0] ?? route, reason: failure.message } };
