@@ -9,7 +9,8 @@ import { localTime } from '../../core/time.ts';
 import { messagesOfRun } from '../../features/chat/inbox.ts';
 import type { Context } from '../../features/context.ts';
 import { appendEntryOnce, authorOfRun, changeFile, forgetFile } from '../../features/memory/files.ts';
-import { readAround, readDay, readResult } from '../../features/memory/history.ts';
+import { readAround, readDay } from '../../features/memory/history.ts';
+import { type Reader, readResult } from '../../features/memory/old-results.ts';
 import { FACTS_FOLDER } from '../../features/memory/paths.ts';
 import { passagesNear, searchMemory } from '../../features/memory/search/search.ts';
 import { consolidateIfDue } from '../../features/runs/maintenance.ts';
@@ -17,6 +18,7 @@ import { cutWarning } from '../../features/workspace/sections.ts';
 import { openWorkspace } from '../../features/workspace/workspace.ts';
 import { transact } from '../../store/db.ts';
 import { day, line } from './fields.ts';
+import { unwrapped } from './mcp/on-demand.ts';
 import { defineTool, staysLocal, type ToolContext } from './tool.ts';
 
 const HITS = 10;
@@ -79,30 +81,37 @@ export const memorySearch = defineTool({
   },
 });
 
+const historySchema = z.object({
+  date: day,
+  around: z.union([z.int(), z.string()]).optional().describe('Such as chat:main#12'),
+  after: z.int().min(0).optional(),
+  result: z.int().optional(),
+});
+
+async function pastText({ date, around, after = 0, result }: z.infer<typeof historySchema>, context: ToolContext): Promise<string> {
+  const { scope, conversationId } = context.run;
+  const reader: Reader = { scope, conversationId, couldMake: (call) => context.tools.some(({ name }) => name === unwrapped(call).name) };
+  if (result) return readResult(context, reader, result);
+  const id = String(around ?? '').match(/^(?:\[?chat:.*#|#)?(\d{1,15})\b/)?.[1];
+  if (id) return readAround(context, reader, Number(id));
+  if (date && !around) return readDay(context, scope, date, after);
+  throw new UserError(
+    'give a date, or as around the source of a hit from a chat, such as chat:main#12. Use read_file for a hit from a file.',
+  );
+}
+
 export const historyRead = defineTool({
   name: 'history_read',
   description: "Read past chat word for word: a day's, or the messages around a search hit.",
-  schema: z.object({
-    date: day,
-    around: z.union([z.int(), z.string()]).optional().describe('Such as chat:main#12'),
-    after: z.int().min(0).optional(),
-    result: z.int().optional(),
-  }),
+  schema: historySchema,
   repeatable: true,
   readOnly: true,
   quick: true,
   actions: staysLocal,
-  async run({ date, around, after = 0, result }, context) {
-    if (result) {
-      const text = await readResult(context, context.run, result);
-      return { text, limit: text.length };
-    }
-    const id = String(around ?? '').match(/^(?:\[?chat:.*#|#)?(\d{1,15})\b/)?.[1];
-    if (id) return readAround(context, context.run.scope, Number(id));
-    if (date && !around) return readDay(context, context.run.scope, date, after);
-    throw new UserError(
-      'give a date, or as around the source of a hit from a chat, such as chat:main#12. Use read_file for a hit from a file.',
-    );
+  async run(args, context) {
+    const text = await pastText(args, context);
+    // Each way of reading keeps to a size of its own, and a cut could split a fence.
+    return { text, limit: text.length };
   },
 });
 

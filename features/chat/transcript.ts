@@ -1,5 +1,5 @@
 // The chat as the model sees it, and the prompts that it ran under. Both are append-only, except for what is forgotten.
-import { type Block, callsOf, type Entry, type Prompt, type ToolCall, textBlock, type Window } from '../../core/transcript.ts';
+import { type Block, type Entry, type Prompt, textBlock, type Window } from '../../core/transcript.ts';
 import { json, one, type Sql } from '../../store/db.ts';
 
 interface Writer {
@@ -55,19 +55,6 @@ export async function loadEntries(
     select id, run_id, role, blocks, prefix, told from entries where ${inWindow(sql, window, runId)} and id <= ${until}
     order by array_position(${window.lead}::bigint[], id), id`;
   return entries.map((entry) => (entry.id <= (window.trimmedUntil ?? 0) ? trimmed(entry) : entry));
-}
-
-/** A run's calls that have a result, each with the id of the entry that holds it. */
-export async function answeredCalls(sql: Sql, runId: string): Promise<{ call: ToolCall; resultId: number }[]> {
-  const entries = await sql<Entry[]>`select id, blocks from entries where run_id = ${runId} and not withheld order by id`;
-  return entries.flatMap(({ id, blocks }) =>
-    callsOf(blocks).flatMap((call) => {
-      const answers = (block: Block): boolean => block.type === 'tool_result' && block.tool_use_id === call.id;
-      // Some vendors number the calls of each reply afresh.
-      const result = entries.find((later) => later.id > id && later.blocks.some(answers));
-      return result ? { call, resultId: result.id } : [];
-    }),
-  );
 }
 
 export async function withholdRun(sql: Sql, runId: string): Promise<void> {

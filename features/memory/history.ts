@@ -1,22 +1,19 @@
-// Reads past chat back for the model: a day of it, what was said round one message, or what a tool returned.
+// Reads past chat back for the model: a day of it, or what was said round one message.
 import { UserError } from '../../core/errors.ts';
 import { type Scope, searchSpaces } from '../../core/scope.ts';
 import { clip, linesThatFit } from '../../core/text.ts';
 import { localTime } from '../../core/time.ts';
-import type { Entry } from '../../core/transcript.ts';
 import type { ToolCallView } from '../../core/views/chat.ts';
 import type { Sql } from '../../store/db.ts';
-import { answeredCalls } from '../chat/transcript.ts';
 import type { Context } from '../context.ts';
 import { fenced } from '../documents/fence.ts';
-import type { Run } from '../runs/runs.ts';
 import { listCorrections, marked } from './corrections/corrections.ts';
+import { callLines, type Reader } from './old-results.ts';
 
 const AROUND = 6;
 const MAX_MESSAGES = 200;
 const PAGE_CHARACTERS = 24_000;
 const MESSAGE_CHARACTERS = 1500;
-const ARGUMENT_CHARACTERS = 80;
 
 interface Row {
   id: number;
@@ -32,7 +29,7 @@ interface Row {
 }
 
 /**
- * The only notices that count are guests' messages, and the end of a turn that was cut short after it had used tools.
+ * The only notices that count are guests' messages, and those that stand in for the reply of a turn that used tools.
  * A job's result may be shown in a chat that has since gone to another agent. That agent must not read it.
  */
 const readableBy = (sql: Sql, { agent, shared }: Scope) => sql`
@@ -41,24 +38,14 @@ const readableBy = (sql: Sql, { agent, shared }: Scope) => sql`
     and conversations.scope ->> 'subagent' is null and conversations.scope ->> 'shared' is not distinct from ${shared}
     ${shared ? sql`` : sql`and conversations.scope ->> 'agent' = ${agent} and coalesce(runs.scope ->> 'agent', ${agent}) = ${agent}`}`;
 
-/** The calls of a reply's turn, each with the number by which its result can be read. */
-async function callLines(sql: Sql, { runId, toolCalls }: Row): Promise<string> {
-  const lines = (runId && toolCalls.length > 0 ? await answeredCalls(sql, runId) : []).map(
-    ({ call, resultId }) =>
-      `\n  [Result ${resultId}: ${clip(call.name, 64)} ${clip(JSON.stringify(call.input ?? {}), ARGUMENT_CHARACTERS)}]`,
-  );
-  const shown = linesThatFit(lines, PAGE_CHARACTERS / 2);
-  return shown.join('') + (shown.length < lines.length ? `\n  [And ${lines.length - shown.length} more calls.]` : '');
-}
-
-function toolsLine({ id, toolCalls }: Row): string {
+function toolsLine({ id, toolCalls }: Row): string[] {
   const names = [...new Set(toolCalls.map(({ name }) => name))].join(', ');
-  return names && `\n  [Used ${names}. Read around ${id} for the results.]`;
+  return names ? [`[Used ${names}. Read around ${id} for the results.]`] : [];
 }
 
 /** Each message as a line. Only the message `whole` may be long, and has its calls listed. */
-async function linesOf({ db, settings }: Context, scope: Scope, rows: Row[], whole?: Row): Promise<string[]> {
-  const [corrections, calls] = await Promise.all([listCorrections(db, searchSpaces(scope)), whole ? callLines(db, whole) : '']);
+async function linesOf({ db, settings }: Context, scope: Scope, rows: Row[], whole?: { id: number; calls: string[] }): Promise<string[]> {
+  const corrections = await listCorrections(db, searchSpaces(scope));
   return rows.map((row, index) => {
     const { id, sessionId, role, author, notice, text, files, createdAt } = row;
     const isWhole = id === whole?.id;
@@ -69,8 +56,9 @@ async function linesOf({ db, settings }: Context, scope: Scope, rows: Row[], who
     const attached = files.length > 0 ? ` (with ${files.join(', ')})` : '';
     if (notice && author !== null) return `${chat}#${id} ${day} ${time} ${fenced(`a guest (${author})`, shown)}`;
     // The indent keeps a line of one message from passing for the start of another.
-    const said = marked({ text: shown, day, messageId: id }, corrections).replaceAll('\n', '\n  ');
-    return `${chat}#${id} ${day} ${time} ${role === 'user' ? (author ?? 'Owner') : 'You'}${attached}: ${said}${isWhole ? calls : toolsLine(row)}`;
+    const lines = [marked({ text: shown, day, messageId: id }, corrections), ...(isWhole ? whole.calls : toolsLine(row))];
+    const said = lines.join('\n').replaceAll('\n', '\n  ');
+    return `${chat}#${id} ${day} ${time} ${role === 'user' ? (author ?? 'Owner') : 'You'}${attached}: ${said}`;
   });
 }
 
@@ -89,27 +77,14 @@ export async function readDay(context: Context, scope: Scope, day: string, after
   return lines.join('\n') + (rest > 0 ? `\n[${rest} more that day. Use history_read with after ${ids[lines.length - 1]} for them.]` : '');
 }
 
-export async function readAround(context: Context, scope: Scope, id: number): Promise<string> {
-  const { db } = context;
+export async function readAround(context: Context, reader: Reader, id: number): Promise<string> {
+  const [{ db }, { scope }] = [context, reader];
   const [hit] = await db<Row[]>`${readableBy(db, scope)} and messages.id = ${id}`;
   if (!hit) throw new UserError(`there is no message ${id} in the chats that you can read.`);
   const inChat = () => db`${readableBy(db, scope)} and messages.session_id = ${hit.sessionId}`;
   const rows = await db<Row[]>`
     (${inChat()} and messages.id < ${id} order by messages.id desc limit ${AROUND})
     union all (${inChat()} and messages.id >= ${id} order by messages.id limit ${AROUND + 1}) order by id`;
-  return (await linesOf(context, scope, rows, hit)).join('\n');
-}
-
-/** What a tool returned, as the model saw it then: in the caller's own conversation, or in a turn whose reply the caller may read. */
-export async function readResult(
-  { db }: Context,
-  { scope, conversationId }: Pick<Run, 'scope' | 'conversationId'>,
-  id: number,
-): Promise<string> {
-  const [entry] = await db<Entry[]>`
-    select blocks from entries where id = ${id} and not withheld and (conversation_id = ${conversationId} or exists (
-      ${readableBy(db, scope)} and messages.run_id = entries.run_id and messages.conversation_id = entries.conversation_id))`;
-  const result = entry?.blocks.find((block) => block.type === 'tool_result');
-  if (!result) throw new UserError(`there is no result ${id} in the chats that you can read.`);
-  return result.content;
+  const calls = hit.runId && hit.toolCalls.length > 0 ? await callLines(db, reader, hit.runId) : [];
+  return (await linesOf(context, scope, rows, { id, calls })).join('\n');
 }
